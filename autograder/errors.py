@@ -1,0 +1,5 @@
+"""The error that is the user's to mend."""
+
+
+class UnusableInput(Exception):
+    """A file, folder or name cannot be used. The message is one line: the cause and what to do."""

@@ -1,0 +1,1 @@
+"""What learners touch: the worlds, the views and the `looplab` command."""

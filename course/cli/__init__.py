@@ -1,0 +1,17 @@
+"""The `looplab` command. Commands import what they need when run, so that `--help` is quick."""
+
+import typer
+
+from course.cli import author, classroom, learner, serve
+
+app = typer.Typer(
+    help="Loop Lab: build an LLM agent loop by hand, and have it graded with no API key.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(learner.commands)
+app.add_typer(classroom.commands)
+app.add_typer(serve.commands)
+app.add_typer(author.commands)
