@@ -1,0 +1,29 @@
+"""Checks, and the building and grading of notebooks. Knows no lab and no world.
+
+A lab's `checks.py` uses `Lab`, `Trial` and `same`; its `attempts.py` uses `Right` and `Wrong`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from autograder.authoring.attempts import Right, Wrong
+    from autograder.lab import Lab
+    from autograder.trial import Trial, same
+
+__all__ = ["Lab", "Right", "Trial", "Wrong", "same"]
+
+# Loaded on first use: they bring in `openai`, which would make `looplab --help` slow.
+_HOMES = {
+    "Lab": "lab",
+    "Right": "authoring.attempts",
+    "Trial": "trial",
+    "Wrong": "authoring.attempts",
+    "same": "trial",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'autograder' has no attribute {name!r}")
+    return getattr(import_module(f"autograder.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""For authors: turning lessons into notebooks, and proving them sound."""

@@ -1,0 +1,156 @@
+"""Proving a lab sound. Each function yields the faults that it finds."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+from nbgrader.utils import determine_grade
+
+from autograder.authoring.attempts import Attempt, Right, Wrong
+from autograder.authoring.build import drifted, generate, source_notebook, starter_notebook
+from autograder.authoring.workbench import Workbench
+from autograder.catalog import LabSource, load_module
+from autograder.cells import Role, name_of, role_of
+from autograder.lab import PUBLIC_SEEDS
+
+LEAST_WRONG, LEAST_RIGHT, LEAST_HINTS = 3, 2, 3
+CELL_SECONDS = 300
+
+EQUAL_TO_EVERYTHING = """
+class _Anything:
+    def __eq__(self, other): return True
+    def __hash__(self): return 0
+    def __getattr__(self, name): return self
+    def __call__(self, *args, **kwargs): return self
+"""
+
+
+def verify(
+    lab: LabSource,
+    course: Sequence[LabSource],
+    released: Path | None,
+    seeds: int = len(PUBLIC_SEEDS) + 1,
+) -> Iterator[str]:
+    """Every fault of a lab. Right answers are tried on `seeds` seeds."""
+    for path in drifted(generate(lab, course, released)):
+        yield f"{path.parent.name}/{path.name} has drifted from its source. Run `looplab build`."
+    bench = Workbench(lab, course)
+    listed = load_module(lab.attempts)
+    source = source_notebook(bench.lesson, bench.lab)
+    yield from _shape_faults(bench, listed.ATTEMPTS)
+    yield from _starter_faults(bench, starter_notebook(source))
+    if released is not None:
+        yield from _leaks(bench, released / lab.name)
+    for attempt in listed.ATTEMPTS:
+        yield from _attempt_faults(bench, attempt, range(seeds))
+    for name in bench.lab.exercises:
+        yield from _attempt_faults(bench, Right(name, "the reference"), range(seeds))
+    yield from _solution_faults(run_in_kernel(source, lab), listed.SHOWS)
+
+
+def run_in_kernel(notebook: NotebookNode, lab: LabSource) -> NotebookNode:
+    """Run a notebook top to bottom in a real kernel, in a folder like a learner's."""
+    # With none of the author's settings, a "try it live" cell cannot spend their money.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("LOOPLAB_")}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        shutil.copy(lab.checks, folder)
+        client = NotebookClient(notebook, timeout=CELL_SECONDS, allow_errors=True)
+        return client.execute(cwd=folder, env=environment)
+
+
+def _shape_faults(bench: Workbench, attempts: Sequence[Attempt]) -> Iterator[str]:
+    for name, exercise in bench.lab.exercises.items():
+        kinds = [type(attempt) for attempt in attempts if attempt.exercise == name]
+        if kinds.count(Wrong) < LEAST_WRONG or kinds.count(Right) < LEAST_RIGHT:
+            yield f"{name} needs {LEAST_WRONG} wrong attempts and {LEAST_RIGHT} right ones."
+        if len(exercise.hints) < LEAST_HINTS:
+            yield f"{name} needs {LEAST_HINTS} hints."
+        if name not in bench.lesson.reasons:
+            yield f'{name} needs a markdown cell with why="{name}".'
+    written = bench.lesson.having(Role.WRITTEN)
+    if len(written) != 1 or not written[0].points or "Rubric" not in written[0].source:
+        yield 'The lab needs one written question, with points and a "Rubric".'
+
+
+def _starter_faults(bench: Workbench, starter: NotebookNode) -> Iterator[str]:
+    blanks = {name_of(c): c.source for c in starter.cells if role_of(c) is Role.ANSWER}
+    namespace = bench.load(blanks)
+    for name, exercise in bench.lab.exercises.items():
+        # Both in an untouched notebook, and with everything else solved.
+        for verdict in (bench.lab.judge(name, namespace), bench.judge(name, blanks[name])):
+            if verdict.status != "not_attempted":
+                yield f'The starter should be "not attempted", but gets: {verdict.message}'
+        cheat = EQUAL_TO_EVERYTHING + " = ".join([*exercise.defines, "_Anything()"])
+        if bench.lab.judge(name, bench.load({}) | _names(cheat)).passed:
+            yield f"{name} passes an object that claims to equal everything."
+
+
+def _names(code: str) -> dict[str, object]:
+    namespace: dict[str, object] = {}
+    exec(code, namespace)
+    return namespace
+
+
+def _leaks(bench: Workbench, folder: Path) -> Iterator[str]:
+    handout = LabSource(folder)
+    if not (handout.notebook.is_file() and handout.checks.is_file()):
+        return  # reported as drift
+    for path in folder.iterdir():
+        if path.is_file() and path not in (handout.notebook, handout.checks):
+            yield f"{path.name} does not belong in the learner's copy of the lab."
+    cells = nbformat.read(handout.notebook, as_version=4).cells
+    sources = [handout.checks.read_text(encoding="utf-8"), *(cell.source for cell in cells)]
+    public = "".join("".join(sources).split())
+    secrets = {"a hidden test": "check_private", "solution marks": "BEGIN SOLUTION"}
+    for part in bench.lesson.having(Role.ANSWER):
+        pieces = part.source.split("### BEGIN SOLUTION")[1:]
+        solutions = [piece.partition("### END SOLUTION")[0] for piece in pieces]
+        secrets[f"the answer to {part.name}"] = max(solutions, key=len, default=part.source)
+    for part in bench.lesson.having(Role.WRITTEN):
+        secrets["the rubric"] = part.source
+    for what, text in secrets.items():
+        if "".join(text.split()) in public:
+            yield f"The learner's copy holds {what}."
+
+
+def _attempt_faults(bench: Workbench, attempt: Attempt, seeds: Sequence[int]) -> Iterator[str]:
+    name, label = attempt.exercise, f"{attempt.exercise}, {attempt.title!r}"
+    if name not in bench.lab.exercises:
+        yield f"{label}: the lab has no such exercise."
+        return
+    namespace = bench.load({name: attempt.source(bench.lesson.answers[name])})
+    if isinstance(attempt, Wrong):
+        verdict = bench.lab.judge(name, namespace)
+        if verdict.status != "failed" or attempt.says not in verdict.message:
+            yield f"{label} should fail saying {attempt.says!r}, but gets: {verdict.message}"
+        return
+    verdicts = [bench.lab.judge(name, namespace, seeds)]
+    for later in bench.lab.exercises.values():
+        if (attempt.code or attempt.edit) and any(need.name == name for need in later.needs):
+            verdicts.append(bench.lab.judge(later.name, namespace, seeds[-1:]))
+    for verdict in verdicts:
+        if not verdict.passed:
+            yield f"{label} should pass, but gets: {verdict.message}"
+
+
+def _solution_faults(solved: NotebookNode, figures: Sequence[str]) -> Iterator[str]:
+    shown = []
+    for cell in solved.cells:
+        for output in cell.get("outputs", []):
+            if output.output_type == "error":
+                yield f"In the solution, {cell.id} raises {output.ename}: {output.evalue}"
+            elif output.get("name") == "stderr":
+                yield f"In the solution, {cell.id} writes to stderr: {output.text}"
+            shown.append(output.get("text") or output.get("data", {}).get("text/plain", ""))
+        if role_of(cell) is Role.CHECK:
+            score, points = determine_grade(cell)
+            if score != points:
+                yield f"nbgrader gives the solution {score} of {points} for {name_of(cell)}."
+    for figure in figures:
+        if not any(figure in text for text in shown):
+            yield f"No output of the solution shows {figure!r}."

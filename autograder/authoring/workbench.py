@@ -1,0 +1,48 @@
+"""Trying answers against a lab's checks without starting a kernel."""
+
+import ast
+import asyncio
+import inspect
+import io
+import linecache
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from types import ModuleType
+from typing import Any
+
+from autograder.authoring.lesson import read_lesson
+from autograder.catalog import LabSource
+from autograder.cells import Role
+from autograder.lab import PUBLIC_SEEDS, Lab
+from autograder.verdict import Verdict
+
+
+class Workbench:
+    def __init__(self, source: LabSource, course: Sequence[LabSource]) -> None:
+        self.lesson = read_lesson(source, course)
+        self._checks = source.load_checks()
+        self.lab: Lab = self._checks.lab
+
+    def load(self, answers: Mapping[str, str]) -> dict[str, Any]:
+        """The notebook's names, with these answers in place of the reference ones."""
+        module = sys.modules["looplab_workbench"] = ModuleType("looplab_workbench")
+        sys.modules["checks"] = self._checks
+        try:
+            for part in self.lesson.having(Role.SETUP, Role.GIVEN, Role.ANSWER):
+                code = answers.get(part.name, part.code) if part.role is Role.ANSWER else part.code
+                _run(code, f"<{part.role} {part.name}>", vars(module))
+        finally:
+            del sys.modules["checks"]
+        return vars(module)
+
+    def judge(self, name: str, answer: str, seeds: Sequence[int] = PUBLIC_SEEDS) -> Verdict:
+        return self.lab.judge(name, self.load({name: answer}), seeds)
+
+
+def _run(code: str, filename: str, namespace: dict[str, Any]) -> None:
+    linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
+    compiled = compile(code, filename, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        if inspect.iscoroutine(result := eval(compiled, namespace)):
+            asyncio.run(result)

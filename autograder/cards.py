@@ -1,0 +1,63 @@
+"""How verdicts and hints look in a notebook."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+from autograder.verdict import Verdict
+
+LABELS = {"passed": "PASS", "failed": "FAIL", "not_attempted": "TO DO"}
+COLOURS = {
+    "passed": "var(--jp-success-color1, #2e7d32)",
+    "failed": "var(--jp-error-color1, #c62828)",
+    "not_attempted": "var(--jp-border-color0, #9e9e9e)",
+    "hint": "var(--jp-info-color1, #0277bd)",
+}
+# The exception that tells nbgrader the result says nothing that the card does not.
+HIDE_EXCEPTION = (
+    "<style>.jp-OutputArea-child:has(.looplab-failed, .looplab-not_attempted)"
+    " + .jp-OutputArea-child { display: none }</style>"
+)
+CODE_BLOCK = re.compile(r"turn \d+  |    |Your code printed:")
+
+
+def show_verdict(verdict: Verdict, case_titles: Sequence[str]) -> None:
+    label = LABELS[verdict.status]
+    body = verdict.message.partition("\n\n")[2]
+    if verdict.passed:
+        body = "\n".join(f"\N{CHECK MARK} {title}" for title in case_titles)
+    else:
+        body += f'\n\nStuck? Run `hint("{verdict.id}")` in a new cell.'
+    show_card(verdict.status, f"{label}  {verdict.headline}", body)
+
+
+def show_hints(name: str, taken: Sequence[str], total: int) -> None:
+    steps = [f"{number}. {hint}" for number, hint in enumerate(taken, 1)]
+    if len(taken) < total:
+        steps.append("Run this cell again for the next hint.")
+    show_card("hint", f"Hint {len(taken)} of {total} for {name}", "\n\n".join(steps))
+
+
+def show_card(kind: str, headline: str, body: str) -> None:
+    """Display text as a card. `Backticks` mark code, and so do paragraphs indented by four."""
+    from IPython.display import display
+
+    html = (
+        f'<div class="looplab-card looplab-{kind}" style="border-left: 4px solid {COLOURS[kind]};'
+        ' padding: 0.5em 1em; margin: 0.3em 0; background: rgba(128, 128, 128, 0.08)">'
+        f'<strong style="white-space: pre-wrap">{_inline(headline)}</strong>'
+        f"{''.join(map(_paragraph, body.split(chr(10) * 2)))}</div>{HIDE_EXCEPTION}"
+    )
+    display({"text/html": html, "text/plain": f"{headline}\n\n{body}"}, raw=True)
+
+
+def _paragraph(text: str) -> str:
+    style = "margin: 0.6em 0 0; white-space: pre-wrap"
+    if CODE_BLOCK.match(text):
+        return f'<pre style="{style}; background: none; font-size: 0.92em">{escape(text)}</pre>'
+    return f'<p style="{style}">{_inline(text)}</p>'
+
+
+def _inline(text: str) -> str:
+    # In an element of its own a dollar sign cannot open a formula.
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)).replace("$", "<span>$</span>")

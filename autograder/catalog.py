@@ -1,0 +1,68 @@
+"""Finding labs on disk. A lab is a folder named like `03-the-loop`."""
+
+import importlib.util
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from autograder.errors import UnusableInput
+
+
+@dataclass(frozen=True)
+class LabSource:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def number(self) -> str:
+        return self.name.partition("-")[0]
+
+    @property
+    def notebook(self) -> Path:
+        return self.folder / f"{self.name}.ipynb"
+
+    @property
+    def checks(self) -> Path:
+        return self.folder / "checks.py"
+
+    @property
+    def lesson(self) -> Path:
+        return self.folder / "lesson.py"
+
+    @property
+    def attempts(self) -> Path:
+        return self.folder / "attempts.py"
+
+    def load_checks(self) -> ModuleType:
+        """A fresh copy of the lab's `checks` module."""
+        return load_module(self.checks)
+
+
+def find_labs(root: Path) -> list[LabSource]:
+    return [LabSource(path.parent) for path in sorted(root.glob("[0-9][0-9]*-*/checks.py"))]
+
+
+def pick(labs: Sequence[LabSource], wanted: str) -> LabSource:
+    """The lab with this full name or number."""
+    key = wanted.strip().rstrip("/\\").casefold()
+    for lab in labs:
+        if key == lab.name.casefold() or key.zfill(len(lab.number)) == lab.number:
+            return lab
+    known = ", ".join(lab.name for lab in labs) or "none"
+    raise UnusableInput(f"There is no lab {wanted!r}. The labs are: {known}.")
+
+
+def load_module(path: Path) -> ModuleType:
+    """Import a lab's file under a name of its own, since every lab has a `checks.py`."""
+    name = f"looplab_{path.parent.name.replace('-', '_')}_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None or not path.is_file():
+        raise UnusableInput(f"{path} is missing.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,97 @@
+"""Saying why a trial failed, in the learner's terms and without the grader's traceback."""
+
+import inspect
+import linecache
+import traceback
+from collections.abc import Iterator, Mapping
+from types import CodeType
+from typing import Any
+
+import openai
+
+from autograder.containment import Ending, Halted
+from autograder.transcript import clip, transcript
+from autograder.trial import Mistake, Trial
+
+SHOWN_FRAMES = 3
+SHOWN_PRINTED_LINES = 8
+
+
+def explain(ending: Ending, trial: Trial) -> str:
+    """What went wrong, then the trace, then what the learner printed."""
+    assert ending.error is not None
+    paragraphs = [_cause(_first(ending.error), trial)]
+    if used := [model for model in trial.models if model.exchanges]:
+        paragraphs.append(transcript(used[-1].exchanges))
+    if printed := ending.printed.strip().splitlines()[-SHOWN_PRINTED_LINES:]:
+        paragraphs.append("\n".join(["Your code printed:", *(f"    {clip(x)}" for x in printed)]))
+    return "\n\n".join(paragraphs)
+
+
+def is_unwritten(answer: object) -> bool:
+    """Whether a function, or a method of a class, is still only `raise NotImplementedError()`."""
+    members = vars(answer).values() if inspect.isclass(answer) else [answer]
+    functions = (getattr(m, "fget", None) or getattr(m, "__func__", m) for m in members)
+    return any(
+        code.co_names == ("NotImplementedError",)
+        for function in functions
+        if inspect.isfunction(function)
+        for code in _with_nested(inspect.unwrap(function).__code__)
+    )
+
+
+def unfinished_name(error: BaseException, namespace: Mapping[str, Any]) -> str | None:
+    """The notebook's function or class that raised NotImplementedError, if one did."""
+    error = _first(error)
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, NotImplementedError) and frames and frames[-1].f_globals is namespace:
+        return frames[-1].f_code.co_qualname.partition(".")[0]
+    return None
+
+
+def _cause(error: BaseException, trial: Trial) -> str:
+    if runaway := next((model for model in trial.models if model.overruns), None):
+        return (
+            f"Your code kept calling the model, so the check stopped it after "
+            f"{len(runaway.exchanges)} requests.\nWith a real model it would still be running, and "
+            "spending. Look at what is meant to end the loop."
+        )
+    if isinstance(error, Mistake):
+        return str(error)
+    where = _learner_lines(error, trial.namespace)
+    if isinstance(error, Halted):
+        return f"Your code ran without end, so the check stopped it.{where}"
+    if isinstance(error, openai.BadRequestError):
+        reason = error.body.get("message") if isinstance(error.body, dict) else error.message
+        return f"The API refused your request, as a real one would.\n{reason}{where}"
+    raised = f"{type(error).__name__}: {clip(str(error), 400)}".removesuffix(": ")
+    if isinstance(error, NameError):
+        raised += "\nIf another cell defines that name, run the cells above this one, in order."
+    if where:
+        return f"Your code raised {raised}{where}"
+    return (
+        f"The check could not use your answer: {raised}\n"
+        "Compare your parameters, and what you return, with the signature and the docstring."
+    )
+
+
+def _learner_lines(error: BaseException, namespace: Mapping[str, Any]) -> str:
+    lines = [
+        f"\n    in {frame.f_code.co_name}, line {number}:  "
+        + clip(linecache.getline(frame.f_code.co_filename, number or 0).strip())
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals is namespace
+    ]
+    return "\n" + "".join(lines[-SHOWN_FRAMES:]) if lines else ""
+
+
+def _first(error: BaseException) -> BaseException:
+    """Task groups wrap the error that matters."""
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)

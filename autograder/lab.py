@@ -1,0 +1,90 @@
+"""A lab's exercises, and the `check` and `hint` that its notebook calls."""
+
+import hashlib
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from autograder import cards
+from autograder.exercise import Exercise
+from autograder.trial import LESSON_SEED
+from autograder.verdict import Verdict
+
+PUBLIC_SEEDS = (LESSON_SEED, 1)
+SECRET_VARIABLE = "LOOPLAB_CLASS_SECRET"
+
+
+class NotPassed(Exception):
+    """Raised by a check, because nbgrader gives full marks to any cell that does not raise."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(verdict.message)
+        self.verdict = verdict
+
+    def _render_traceback_(self) -> list[str]:
+        return [self.verdict.headline]
+
+
+class Lab:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.exercises: dict[str, Exercise] = {}
+        self._hints_taken: Counter[str] = Counter()
+
+    def exercise(
+        self,
+        name: str,
+        *,
+        points: int,
+        hints: Sequence[str],
+        defines: Sequence[str] = (),
+        needs: Sequence[Exercise] = (),
+        seconds: float = 2,
+    ) -> Exercise:
+        """Add an exercise, named after the function or class that it asks for.
+
+        `defines` lists further names that its cell must define, `needs` the earlier exercises
+        that its answer calls, and `seconds` the processor time that one run of a case may take.
+        """
+        self.exercises[name] = Exercise(name, points, hints, (name, *defines), needs, seconds)
+        return self.exercises[name]
+
+    def judge(
+        self, name: str, namespace: Mapping[str, Any], seeds: Sequence[int] = PUBLIC_SEEDS
+    ) -> Verdict:
+        return self._find(name).judge(namespace, seeds)
+
+    def judge_private(self, name: str, namespace: Mapping[str, Any], secret: str) -> Verdict:
+        """The same cases on a class's own seed. The message gives away none of its numbers."""
+        digest = hashlib.sha256(f"{secret}/{self.name}/{name}".encode()).digest()
+        seed = len(PUBLIC_SEEDS) + int.from_bytes(digest[:6])
+        return self._find(name).judge(namespace, [seed], private=True)
+
+    def check(self, name: str) -> None:
+        """Check your answer to an exercise."""
+        verdict = self.judge(name, sys._getframe(1).f_globals)
+        cards.show_verdict(verdict, [title for title, _ in self._find(name).cases])
+        if not verdict.passed:
+            raise NotPassed(verdict)
+
+    def check_private(self, name: str) -> None:
+        """The hidden half of a check cell."""
+        secret = os.environ.get(SECRET_VARIABLE, "")
+        verdict = self.judge_private(name, sys._getframe(1).f_globals, secret)
+        if not verdict.passed:
+            cards.show_verdict(verdict, [])
+            raise NotPassed(verdict)
+
+    def hint(self, name: str) -> None:
+        """Show a hint for an exercise. Each call goes one step further."""
+        hints = self._find(name).hints
+        self._hints_taken[name] += 1
+        cards.show_hints(name, hints[: self._hints_taken[name]], len(hints))
+
+    def _find(self, name: str) -> Exercise:
+        if name not in self.exercises:
+            known = ", ".join(f'"{each}"' for each in self.exercises)
+            raise ValueError(f"Give the name of an exercise of this lab, in quotes: {known}.")
+        return self.exercises[name]

@@ -1,0 +1,112 @@
+"""One run of one case: what a lab's `checks.py` works with."""
+
+import dataclasses
+import random
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from autograder.transcript import clip
+from mock_llm import MockModel, Policy
+
+LESSON_SEED = 0
+REQUEST_BUDGET = 40
+
+
+class Mistake(BaseException):
+    """A case has failed. Not an Exception, so that a learner's `except` cannot swallow it."""
+
+
+class Trial:
+    def __init__(self, name: str, namespace: Mapping[str, Any], seed: int) -> None:
+        self.seed = seed
+        self.random = random.Random(seed)
+        self.description = ""
+        self.models: list[MockModel] = []
+        self.slept: list[float] = []  # calls of time.sleep, which return at once during a check
+        self.cleanup = ExitStack()
+        self.namespace = namespace
+        self._name = name
+
+    @property
+    def is_lesson(self) -> bool:
+        """Whether this run should use the lesson's own numbers."""
+        return self.seed == LESSON_SEED
+
+    @property
+    def answer(self) -> Any:
+        """The function or class that the exercise asks for."""
+        return self.get(self._name)
+
+    @cached_property
+    def scratch(self) -> Path:
+        """An empty folder that lasts as long as the trial."""
+        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        return Path(self.cleanup.enter_context(folder))
+
+    def get(self, name: str) -> Any:
+        """Anything else that the notebook defines."""
+        if name not in self.namespace:
+            self.fail(f"`{name}` is not defined. Run the cells above this one, in order.")
+        return self.namespace[name]
+
+    def model(self, policy: Policy, **options: Any) -> MockModel:
+        """A mock on this trial's seed. A failure shows the trace of the last one that was used."""
+        model = MockModel(policy, **{"seed": self.seed, "max_requests": REQUEST_BUDGET, **options})
+        self.models.append(model)
+        return model
+
+    def about(self, description: str) -> None:
+        """Name the numbers in play, for the headline of a failure."""
+        self.description = description
+
+    def fail(self, message: str) -> NoReturn:
+        raise Mistake(message)
+
+    def expect(self, holds: object, message: str) -> None:
+        if not holds:
+            self.fail(message)
+
+    def equal(self, actual: object, expected: object, what: str, likely: str = "") -> None:
+        """Fail with "Expected WHAT to be X, but it was Y", followed by the likely mistake."""
+        if not same(actual, expected):
+            wanted, got = clip(repr(expected), 300), clip(repr(actual), 300)
+            self.fail(f"Expected {what} to be {wanted}, but it was {got}.\n{likely}".strip())
+
+    @contextmanager
+    def raises(self, kind: type[BaseException], otherwise: str) -> Iterator[None]:
+        try:
+            yield
+        except NotImplementedError:
+            raise  # an unwritten answer is a RuntimeError too
+        except kind:
+            return
+        self.fail(otherwise)
+
+
+def same(actual: Any, expected: Any) -> bool:
+    """Equality that an object claiming to equal everything cannot fool. A list equals a tuple."""
+    if isinstance(expected, Mapping):
+        return (
+            isinstance(actual, Mapping)
+            and len(actual) == len(expected)
+            and all(key in actual and same(actual[key], expected[key]) for key in expected)
+        )
+    if isinstance(expected, list | tuple):
+        return (
+            isinstance(actual, list | tuple)
+            and len(actual) == len(expected)
+            and all(map(same, actual, expected))
+        )
+    if dataclasses.is_dataclass(expected):
+        # By name: running a set-up cell again makes a new class with the same fields.
+        return type(actual).__name__ == type(expected).__name__ and all(
+            same(getattr(actual, field.name, None), getattr(expected, field.name))
+            for field in dataclasses.fields(expected)
+        )
+    if isinstance(actual, bool) != isinstance(expected, bool):
+        return False
+    return bool(actual == expected) and not actual == object()  # noqa: SIM201

@@ -1,0 +1,15 @@
+"""Where the course's own labs are, in a checkout or in an installed wheel."""
+
+from pathlib import Path
+
+from autograder.catalog import LabSource, find_labs
+
+_PACKAGE = Path(__file__).parent
+_ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+
+SOLUTIONS = _ROOT / "solutions"
+LABS = _ROOT / "labs"
+
+
+def labs() -> list[LabSource]:
+    return find_labs(SOLUTIONS)
