@@ -1,0 +1,1 @@
+"""A warehouse whose stock an agent reads and reorders."""
