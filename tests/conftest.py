@@ -1,0 +1,37 @@
+"""Fixtures for tests that drive JupyterLab in a browser."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A running Chromium. Playwright holds this thread's event loop, so it ends with the module."""
+    import browser
+
+    path = browser.find_chromium()
+    if path is None:
+        reason = "No Chromium: put chromium on PATH, or name the program in LOOPLAB_CHROMIUM"
+        if os.environ.get("CI") == "true":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    with browser.chromium(path) as running:
+        yield running
+
+
+@pytest.fixture
+def page(chromium):
+    """A new tab, for `browser.Notebook(page, server, path)`."""
+    tab = chromium.new_page(viewport={"width": 1280, "height": 900})
+    yield tab
+    tab.close()
+
+
+@pytest.fixture
+def jupyterlab(chromium, tmp_path):
+    """A JupyterLab that serves `tmp_path`. It is not started where there is no browser."""
+    import browser
+
+    with browser.jupyterlab(tmp_path) as server:
+        yield server
