@@ -48,13 +48,15 @@ class Call:
 class Reply:
     """One turn of the model. `reason` tells a learner why; it is recorded and never sent.
 
-    A `truncated` reply goes out as it is, marked as cut off by the output limit.
+    A `truncated` reply goes out as it is, marked as cut off by the output limit. The text of a
+    `refused` reply goes in the message's `refusal`, not its `content`.
     """
 
     text: str | None = None
     calls: Sequence[Call] = ()
     reason: str = ""
     truncated: bool = False
+    refused: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "calls", tuple(self.calls))

@@ -1,0 +1,236 @@
+"""The Chat Completions API: read a request, check its history, write the reply."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from mock_llm.conversation import Call, Conversation, Message, Reply, Tool
+from mock_llm.errors import Refusal, shown, unsupported
+from mock_llm.exchange import Usage
+from mock_llm.fields import Fields, wrong_type
+from mock_llm.prompt import (
+    SHARED_PARAMETERS,
+    Prompt,
+    check_is_function,
+    check_shared,
+    read_choice,
+    read_format,
+    read_function,
+    read_text,
+)
+from mock_llm.tokens import count_tokens, split_tokens
+from mock_llm.wire import CREATED, Event, encode
+
+_BEYOND_US = {
+    "audio": "audio output",
+    "function_call": "the old form of 'tool_choice'",
+    "functions": "the old form of 'tools'",
+    "logit_bias": "token biases",
+    "logprobs": "log probabilities",
+    "web_search_options": "web search",
+}
+PARAMETERS = SHARED_PARAMETERS.union(
+    _BEYOND_US,
+    ("messages", "max_completion_tokens", "max_tokens", "response_format", "seed", "stop", "n"),
+    ("frequency_penalty", "presence_penalty", "reasoning_effort", "verbosity"),
+    ("modalities", "prediction"),
+)
+_ROLES = ("system", "developer", "user", "assistant", "tool")
+
+
+class ChatCompletions:
+    history_param = "messages"
+
+    def read(self, body: Fields) -> Prompt:
+        _check_parameters(body)
+        model = body.need("model", str, "The mock answers to any name.")
+        body.need("messages", list)
+        body.refuse_empty("messages", "Send at least one message.")
+        messages = tuple(
+            _read_message(message, index) for index, message in enumerate(body.children("messages"))
+        )
+        tools = tuple(map(_read_tool, body.children("tools")))
+        form = read_format(body.optional_child("response_format"), nested=True)
+        seed = body.integer("seed", -(2**63)) or 0
+        limits = body.integer("max_completion_tokens", 1), body.integer("max_tokens", 1)
+        return Prompt(
+            Conversation(messages, tools, form.schema, _read_stop(body), seed),
+            model,
+            read_choice(body, tools, nested=True),
+            form,
+            min(filter(None, limits), default=None),
+            bool(body.get("stream", bool)),
+        )
+
+    def check_pairs(self, messages: Sequence[Message]) -> None:
+        """Each call is answered once, by the tool messages straight after the turn that made it."""
+        asked: dict[str | None, Call] = {}
+        waiting: dict[str | None, Call] = {}
+        asked_at = 0
+        for index, message in enumerate(messages):
+            if message.role != "tool":
+                _refuse_unanswered(waiting, asked_at, index)
+                asked = {call.id: call for call in message.calls}
+                waiting, asked_at = dict(asked), index
+            elif waiting.pop(message.call_id, None) is None:
+                raise _stray_result(message, index, asked)
+        _refuse_unanswered(waiting, asked_at, asked_at)
+
+    def write(self, body: Fields, prompt: Prompt, reply: Reply, usage: Usage, key: str) -> bytes:
+        message: dict[str, Any] = {
+            "role": "assistant",
+            "content": None if reply.refused else reply.text,
+            "refusal": reply.text if reply.refused else None,
+            "annotations": [],
+        }
+        if reply.calls:
+            message["tool_calls"] = [_call(call, call.arguments) for call in reply.calls]
+        choices = [_choice(finish_reason(reply), message=message)]
+        head = _head("chat.completion", prompt, key)
+        return encode({**head, "choices": choices, "usage": _usage(usage)})
+
+    def stream(
+        self, body: Fields, prompt: Prompt, reply: Reply, usage: Usage, key: str
+    ) -> Iterator[Event]:
+        head = _head("chat.completion.chunk", prompt, key)
+        with_usage = body.optional_child("stream_options").get("include_usage", bool)
+        if with_usage:
+            head["usage"] = None
+
+        def chunk(**fields: object) -> bytes:
+            return b"data: " + encode(head | fields) + b"\n\n"
+
+        for delta, tokens in _deltas(reply):
+            yield Event(chunk(choices=[_choice(None, delta=delta)]), tokens)
+        yield Event(chunk(choices=[_choice(finish_reason(reply), delta={})]), final=True)
+        if with_usage:
+            yield Event(chunk(choices=[], usage=_usage(usage)))
+        yield Event(b"data: [DONE]\n\n")
+
+    def remember(self, body: Fields, prompt: Prompt, reply: Reply, key: str) -> None:
+        """This API keeps nothing between requests."""
+
+
+def finish_reason(reply: Reply) -> str:
+    return "length" if reply.truncated else "tool_calls" if reply.calls else "stop"
+
+
+def _check_parameters(body: Fields) -> None:
+    check_shared(body, PARAMETERS, _BEYOND_US)
+    body.check_number("frequency_penalty", -2, 2)
+    body.check_number("presence_penalty", -2, 2)
+    body.optional_child("stream_options").get("include_usage", bool)
+    if body.integer("n", 1, 128) not in (None, 1):
+        raise unsupported("n", "several choices in one reply")
+    if "audio" in body.array("modalities"):
+        raise unsupported("modalities", "audio output")
+
+
+def _read_message(message: Fields, index: int) -> Message:
+    role = message.one_of("role", _ROLES)
+    text = read_text(message, "content", ("text", "refusal"))
+    calls: tuple[Call, ...] = ()
+    if role == "assistant":
+        message.refuse_empty("tool_calls", "Leave it out of a turn that made no calls.")
+        calls = tuple(map(_read_call, message.children("tool_calls")))
+        text = message.get("refusal", str) if text is None else text
+    if text is None and not calls:
+        advice = {
+            "assistant": "An assistant turn needs text or its 'tool_calls'. Were those left out?",
+            "tool": "Send the tool's result as text, even when the tool returned None.",
+        }.get(role, "Give it some text.")
+        raise Refusal(f"messages[{index}] has no content. {advice}", f"messages.[{index}].content")
+    call_id = None
+    if role == "tool":
+        call_id = message.need("tool_call_id", str, "Copy the id of the call that this answers.")
+    return Message("system" if role == "developer" else role, text or "", calls, call_id)
+
+
+def _read_call(call: Fields) -> Call:
+    call.one_of("type", ("function",))
+    function = call.child("function")
+    advice = "Send the arguments back as the model wrote them, as JSON text."
+    return Call(
+        function.need("name", str), function.need("arguments", str, advice), call.need("id", str)
+    )
+
+
+def _read_tool(tool: Fields) -> Tool:
+    check_is_function(tool)
+    advice = 'In Chat Completions the name, description and parameters go under "function".'
+    return read_function(tool.child("function", advice))
+
+
+def _read_stop(body: Fields) -> tuple[str, ...]:
+    stop = body.data.get("stop")
+    sequences = [stop] if isinstance(stop, str) else body.array("stop", most=4)
+    for index, sequence in enumerate(sequences):
+        if not isinstance(sequence, str):
+            raise wrong_type(f"stop[{index}]", "a string", sequence)
+    return tuple(filter(None, sequences))
+
+
+def _refuse_unanswered(waiting: dict[str | None, Call], asked_at: int, blamed: int) -> None:
+    if waiting:
+        calls = ", ".join(f"{call.id} ({call.name})" for call in waiting.values())
+        raise Refusal(
+            f"Tool call {calls} in messages[{asked_at}] has no tool message. Straight after an "
+            "assistant turn with calls, send one message with role 'tool' for each of them.",
+            f"messages.[{blamed}].role",
+        )
+
+
+def _stray_result(message: Message, index: int, asked: dict[str | None, Call]) -> Refusal:
+    if not asked:
+        return Refusal(
+            f"messages[{index}] is a tool message with no call before it. Append the assistant "
+            "turn, with its 'tool_calls', and then the results.",
+            f"messages.[{index}].role",
+        )
+    problem = (
+        "which already has its result. Answer each call once."
+        if message.call_id in asked
+        else f"but the turn before it made no call with that id. It made {shown(list(asked))}."
+    )
+    return Refusal(
+        f"messages[{index}] answers {shown(message.call_id)}, {problem}",
+        f"messages.[{index}].tool_call_id",
+    )
+
+
+def _deltas(reply: Reply) -> Iterator[tuple[dict[str, Any], int]]:
+    """Each delta with its tokens. Calls take turns, so a client must sort them by `index`."""
+    field = "refusal" if reply.refused else "content"
+    opening = None if reply.text is None else ""
+    yield {"role": "assistant", "content": None, "refusal": None, field: opening}, 0
+    for piece in split_tokens(reply.text or ""):
+        yield {field: piece}, 1
+    for index, call in enumerate(reply.calls):
+        yield {"tool_calls": [{"index": index, **_call(call, "")}]}, count_tokens(call.name)
+    for pieces in zip_longest(*(split_tokens(call.arguments) for call in reply.calls)):
+        for index, piece in enumerate(pieces):
+            if piece is not None:
+                yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}, 1
+
+
+def _head(kind: str, prompt: Prompt, key: str) -> dict[str, Any]:
+    return {"id": f"chatcmpl-{key}", "object": kind, "created": CREATED, "model": prompt.model}
+
+
+def _choice(finish: str | None, **content: object) -> dict[str, Any]:
+    return {"index": 0, **content, "logprobs": None, "finish_reason": finish}
+
+
+def _call(call: Call, arguments: str) -> dict[str, Any]:
+    function = {"name": call.name, "arguments": arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def _usage(usage: Usage) -> dict[str, Any]:
+    return {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.total_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        "completion_tokens_details": {"reasoning_tokens": 0},
+    }

@@ -1,0 +1,135 @@
+"""The pure model: ask the policy, then hold its reply to the request's controls."""
+
+import inspect
+import json
+from dataclasses import replace
+
+from mock_llm.conversation import Call, Conversation, Policy, Reply, Tool
+from mock_llm.prompt import Prompt
+from mock_llm.quirks import ask_with_quirks
+from mock_llm.reading import number_after, value_after
+from mock_llm.schemas import fill_schema
+from mock_llm.tokens import count_tokens, first_tokens, turn_tokens
+from mock_llm.wire import digest, encode
+
+_MOST_GUESSED = 20  # Each guessed argument searches the conversation.
+
+
+def script(*replies: Reply | Call | str) -> Policy:
+    """A policy that gives reply N, counting from 0, to a request that holds N assistant turns."""
+
+    def scripted(conversation: Conversation) -> Reply | None:
+        """Follow a script, which has now run out."""
+        turn = len(conversation.said("assistant"))
+        if turn >= len(replies):
+            return None
+        reply = replies[turn]
+        if not isinstance(reply, Reply):
+            reply = Reply(reply) if isinstance(reply, str) else Reply(calls=[reply])
+        return replace(reply, reason=reply.reason or f"This is reply {turn + 1} of a script.")
+
+    return scripted
+
+
+def generate(policy: Policy, prompt: Prompt, output_limit: int) -> Reply:
+    conversation = prompt.conversation
+    reply = ask_with_quirks(policy, conversation) or _own_up(policy, prompt)
+    if reply.text is None and not reply.calls:
+        reply = replace(reply, text="")
+    reply = _within_choice(reply, prompt)
+    reply = _within_format(reply, prompt)
+    reply = _until_stop(reply, conversation.stop)
+    reply = _within_limit(reply, output_limit)
+    return _with_ids(reply, conversation)
+
+
+def _own_up(policy: Policy, prompt: Prompt) -> Reply:
+    text = "I am a mock model, not a real one, and I have no answer to this request."
+    if ability := (inspect.getdoc(policy) or "").partition("\n")[0]:
+        text += f" What I can do: {ability}"
+    reason = "The request is outside what this mock knows, so it says so."
+    return Reply(text, reason=reason, refused=prompt.format.schema is not None)
+
+
+def _because(reply: Reply, reason: str) -> Reply:
+    return replace(reply, reason=f"{reply.reason} {reason}".strip())
+
+
+def _within_choice(reply: Reply, prompt: Prompt) -> Reply:
+    choice = prompt.choice
+    calls = [call for call in reply.calls if choice.allowed is None or call.name in choice.allowed]
+    if not calls and choice.required and choice.allowed:
+        tool = next(tool for tool in prompt.conversation.tools if tool.name == choice.allowed[0])
+        reason = f"tool_choice forced a call to {tool.name}, so the model guessed its arguments."
+        return Reply(calls=[_guessed_call(tool, prompt.conversation)], reason=reason)
+    if reply.calls and not calls:
+        text = f"I would call {reply.calls[0].name} next, but this request does not allow it."
+        return Reply(text, reason="tool_choice ruled out the call that the model wanted.")
+    calls = calls if choice.parallel else calls[:1]
+    if len(calls) == len(reply.calls):
+        return reply
+    return _because(replace(reply, calls=calls), "The request allowed only some of its calls.")
+
+
+def _guessed_call(tool: Tool, conversation: Conversation) -> Call:
+    found = {}
+    for name, schema in list(tool.parameters.get("properties", {}).items())[:_MOST_GUESSED]:
+        kind = schema.get("type") if isinstance(schema, dict) and "enum" not in schema else None
+        if kind in ("string", "integer", "number") and name[:64].isidentifier():
+            read = value_after if kind == "string" else number_after
+            if (value := read(conversation.text, name[:64])) is not None:
+                found[name] = value
+    return Call(tool.name, fill_schema(tool.parameters, **found))
+
+
+def _within_format(reply: Reply, prompt: Prompt) -> Reply:
+    """The API promises JSON in strict mode and in JSON mode, so prose cannot go out as content."""
+    form = prompt.format
+    if not (form.strict or form.any_json) or reply.calls or reply.truncated or reply.refused:
+        return reply
+    try:
+        json.loads(reply.text or "")
+    except ValueError:
+        if form.any_json:
+            return replace(reply, text=json.dumps({"answer": reply.text}))
+        return _because(replace(reply, refused=True), "It cannot put that in the schema asked for.")
+    return reply
+
+
+def _until_stop(reply: Reply, stop: tuple[str, ...]) -> Reply:
+    text = reply.text or ""
+    ends = [text.index(sequence) for sequence in stop if sequence in text]
+    if not ends:
+        return reply
+    stopped = replace(reply, text=text[: min(ends)], calls=(), truncated=False)
+    return _because(stopped, "It stopped at a stop sequence.")
+
+
+def _within_limit(reply: Reply, limit: int) -> Reply:
+    if turn_tokens(reply.text, reply.calls) <= limit:
+        return reply
+    text = first_tokens(reply.text or "", limit)
+    left = limit - count_tokens(text)
+    calls = []
+    for call in reply.calls:
+        left -= count_tokens(call.name)
+        if left < 0:
+            break
+        calls.append(replace(call, arguments=first_tokens(call.arguments, left)))
+        left -= count_tokens(call.arguments)
+    cut = replace(reply, text=(text or None) if calls else text, calls=calls, truncated=True)
+    return _because(cut, f"It was cut off at the limit of {limit} output tokens.")
+
+
+def _with_ids(reply: Reply, conversation: Conversation) -> Reply:
+    if not reply.calls:
+        return reply
+    history = encode([conversation.seed, len(conversation.messages), conversation.text])
+    key = digest(history, 16)
+    calls = [
+        replace(
+            call, id=call.id or "call_" + digest(encode([key, n, call.name, call.arguments]), 8)
+        )
+        for n, call in enumerate(reply.calls)
+    ]
+    return replace(reply, calls=calls)

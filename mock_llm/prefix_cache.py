@@ -1,0 +1,26 @@
+"""Prompt caching: how much of a request's beginning the model has seen before."""
+
+from mock_llm.prompt import Prompt
+
+_MOST_PREFIXES = 200_000
+
+
+class PrefixCache:
+    """Matches whole parts, in order: the tools and schema, then each message."""
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+
+    def cached_tokens(self, prompt: Prompt) -> int:
+        """Count the tokens already held, and hold this prompt from now on."""
+        if len(self._seen) > _MOST_PREFIXES:
+            self._seen.clear()
+        cached = 0
+        prefix = hash(prompt.model)
+        parts = (prompt.preamble, *prompt.conversation.messages)
+        for part, tokens in zip(parts, prompt.sizes, strict=True):
+            prefix = hash((prefix, part))
+            if prefix in self._seen:
+                cached += tokens
+            self._seen.add(prefix)
+        return cached

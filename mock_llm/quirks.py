@@ -1,0 +1,105 @@
+"""Misbehaviour laid over any policy, as a pure function of the request.
+
+A slip leaves a mark in the history. That is how the model knows not to make it again, and the
+policy is shown the history without it, so it carries on as though nothing had happened.
+"""
+
+import json
+from dataclasses import replace
+
+from mock_llm.conversation import Call, Conversation, Message, Policy, Quirk, Reply
+
+_ALL_DONE = "All done. Everything you asked for has been taken care of."
+_STRAY_COMMA = ",}"
+_INVENTED = "_v2"
+_SLIPS = (Quirk.TRUNCATION, Quirk.BROKEN_ARGUMENTS, Quirk.INVENTED_TOOL, Quirk.FALSE_DONE)
+
+
+def ask_with_quirks(policy: Policy, conversation: Conversation) -> Reply | None:
+    quirks = conversation.quirks
+    if not quirks:
+        return policy(conversation)
+    tidied, made = _without_slips(conversation)
+    reply = _repeat(tidied) if Quirk.ENDLESS_REPEAT in quirks else None
+    reply = reply or policy(tidied)
+    if reply is None:
+        return None
+    if Quirk.TEXT_BESIDE_CALLS in quirks and reply.calls and not reply.text:
+        reply = replace(reply, text=f"I will use {reply.calls[0].name} for this.")
+    for quirk in _SLIPS:
+        if quirk in quirks - made and (slip := _slip(quirk, reply, conversation)):
+            return slip
+    return reply
+
+
+def _repeat(conversation: Conversation) -> Reply | None:
+    for message in reversed(conversation.messages):
+        if message.calls:
+            calls = [replace(call, id="") for call in message.calls]
+            return Reply(None, calls, "The model is stuck, and repeats itself whatever the result.")
+    return None
+
+
+def _slip(quirk: Quirk, reply: Reply, conversation: Conversation) -> Reply | None:
+    if quirk is Quirk.TRUNCATION:
+        return _cut_off(reply, conversation)
+    if not reply.calls:
+        return None
+    if quirk is Quirk.FALSE_DONE:
+        return Reply(_ALL_DONE, reason="The model says that it has finished, though it has not.")
+    call = reply.calls[0]
+    if quirk is Quirk.INVENTED_TOOL:
+        reason = f"The model meant {call.name}, but made up a tool that does not exist."
+        return Reply(reply.text, [Call(call.name + _INVENTED, call.arguments)], reason)
+    broken = Call(call.name, call.arguments.removesuffix("}") + _STRAY_COMMA)
+    return Reply(reply.text, [broken], "The model slipped: its arguments are not valid JSON.")
+
+
+def _cut_off(reply: Reply, conversation: Conversation) -> Reply | None:
+    # Cut-off text has no mark of its own, and a loop may drop a cut-off call. So any sign that the
+    # model has been asked again counts as one.
+    spoke = any(turn.role == "assistant" and not turn.calls for turn in conversation.messages)
+    if spoke or len(conversation.said("user")) > 1:
+        return None
+    reason = "The model ran out of output tokens part of the way through."
+    if not reply.calls:
+        return Reply(_half(reply.text or ""), reason=reason, truncated=True)
+    call = Call(reply.calls[0].name, _half(reply.calls[0].arguments))
+    return Reply(reply.text, [call], reason, truncated=True)
+
+
+def _half(text: str) -> str:
+    return text[: len(text) // 2]
+
+
+def _without_slips(conversation: Conversation) -> tuple[Conversation, set[Quirk]]:
+    made: set[Quirk] = set()
+    kept: list[Message] = []
+    hidden_calls: set[str] = set()
+    for message in conversation.messages:
+        quirk = _slip_in(message, conversation)
+        if quirk is not None and quirk in conversation.quirks:
+            made.add(quirk)
+            hidden_calls.update(call.id for call in message.calls)
+        elif message.call_id in hidden_calls:
+            hidden_calls.remove(message.call_id)
+        else:
+            kept.append(message)
+    return replace(conversation, messages=tuple(kept)), made
+
+
+def _slip_in(message: Message, conversation: Conversation) -> Quirk | None:
+    if message.role == "assistant" and message.text == _ALL_DONE:
+        return Quirk.FALSE_DONE
+    if len(message.calls) != 1:
+        return None
+    call = message.calls[0]
+    if call.arguments.endswith(_STRAY_COMMA):
+        return Quirk.BROKEN_ARGUMENTS
+    if call.name.endswith(_INVENTED) and not conversation.offers(call.name):
+        return Quirk.INVENTED_TOOL
+    try:
+        json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        return Quirk.TRUNCATION
+    return None

@@ -1,0 +1,120 @@
+"""A reply as the Responses API sends it: whole, or as a stream of events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mock_llm.conversation import Reply
+from mock_llm.exchange import Usage
+from mock_llm.fields import Fields
+from mock_llm.prompt import Prompt
+from mock_llm.tokens import count_tokens, split_tokens
+from mock_llm.wire import CREATED, Event, encode
+
+Json = dict[str, Any]
+_Happening = tuple[str, Json, int]  # An event's name, its fields and its tokens.
+
+# The parameters that a response repeats, each with its value when the request has none.
+_ECHOED: Json = {
+    "instructions": None,
+    "max_output_tokens": None,
+    "metadata": {},
+    "parallel_tool_calls": True,
+    "previous_response_id": None,
+    "temperature": 1.0,
+    "text": {"format": {"type": "text"}},
+    "tool_choice": "auto",
+    "top_p": 1.0,
+}
+
+
+def message_id(key: str) -> str:
+    return f"msg_{key}"
+
+
+def call_item_id(key: str, index: int) -> str:
+    return f"fc_{key}_{index}"
+
+
+def response(body: Fields, prompt: Prompt, reply: Reply, usage: Usage, key: str) -> Json:
+    given = {name: body.data[name] for name in _ECHOED if body.data.get(name) is not None}
+    return {
+        "id": f"resp_{key}",
+        "object": "response",
+        "created_at": CREATED,
+        "model": prompt.model,
+        "status": "incomplete" if reply.truncated else "completed",
+        "error": None,
+        "incomplete_details": {"reason": "max_output_tokens"} if reply.truncated else None,
+        "output": _items(reply, key),
+        **(_ECHOED | given),
+        "tools": [{"parameters": None, "strict": None, **tool} for tool in body.array("tools")],
+        "usage": {
+            "input_tokens": usage.prompt_tokens,
+            "input_tokens_details": {"cached_tokens": usage.cached_tokens, "cache_write_tokens": 0},
+            "output_tokens": usage.completion_tokens,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": usage.total_tokens,
+        },
+    }
+
+
+def _items(reply: Reply, key: str) -> list[Json]:
+    items: list[Json] = []
+    if reply.text is not None:
+        part = (
+            {"type": "refusal", "refusal": reply.text}
+            if reply.refused
+            else {"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}
+        )
+        items.append(
+            {"id": message_id(key), "type": "message", "role": "assistant", "content": [part]}
+        )
+    for index, call in enumerate(reply.calls):
+        fields = {"call_id": call.id, "name": call.name, "arguments": call.arguments}
+        items.append({"id": call_item_id(key, index), "type": "function_call", **fields})
+    for item in items:
+        item["status"] = "incomplete" if reply.truncated and item is items[-1] else "completed"
+    return items
+
+
+def events(whole: Json) -> Iterator[Event]:
+    for number, (name, fields, tokens) in enumerate(_happenings(whole)):
+        kind = f"response.{name}"
+        data = encode({"type": kind, "sequence_number": number, **fields})
+        final = name == whole["status"]
+        yield Event(b"event: %b\ndata: %b\n\n" % (kind.encode(), data), tokens, final)
+
+
+def _happenings(whole: Json) -> Iterator[_Happening]:
+    begun = whole | {"status": "in_progress", "output": [], "incomplete_details": None}
+    del begun["usage"]
+    yield "created", {"response": begun}, 0
+    yield "in_progress", {"response": begun}, 0
+    for index, item in enumerate(whole["output"]):
+        is_message = item["type"] == "message"
+        empty = item | {"status": "in_progress"}
+        empty |= {"content": []} if is_message else {"arguments": ""}
+        tokens = count_tokens(item.get("name", ""))
+        yield "output_item.added", {"output_index": index, "item": empty}, tokens
+        place = {"item_id": item["id"], "output_index": index}
+        yield from _text(item["content"][0], place) if is_message else _arguments(item, place)
+        yield "output_item.done", {"output_index": index, "item": item}, 0
+    yield whole["status"], {"response": whole}, 0
+
+
+def _text(part: Json, place: Json) -> Iterator[_Happening]:
+    place = place | {"content_index": 0}
+    kind = part["type"]
+    field, extra = ("refusal", {}) if kind == "refusal" else ("text", {"logprobs": ()})
+    yield "content_part.added", place | {"part": part | {field: ""}}, 0
+    for piece in split_tokens(part[field]):
+        yield f"{kind}.delta", place | extra | {"delta": piece}, 1
+    yield f"{kind}.done", place | extra | {field: part[field]}, 0
+    yield "content_part.done", place | {"part": part}, 0
+
+
+def _arguments(call: Json, place: Json) -> Iterator[_Happening]:
+    for piece in split_tokens(call["arguments"]):
+        yield "function_call_arguments.delta", place | {"delta": piece}, 1
+    done = {"name": call["name"], "arguments": call["arguments"]}
+    yield "function_call_arguments.done", place | done, 0

@@ -1,0 +1,189 @@
+"""The Responses API: read a request, check its history, and keep replies for later requests."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from mock_llm import response_output
+from mock_llm.conversation import Call, Conversation, Message, Reply, Tool
+from mock_llm.errors import Refusal, shown, unsupported
+from mock_llm.exchange import Usage
+from mock_llm.fields import Fields
+from mock_llm.prompt import (
+    SHARED_PARAMETERS,
+    Prompt,
+    check_is_function,
+    check_shared,
+    read_choice,
+    read_format,
+    read_function,
+    read_text,
+)
+from mock_llm.wire import Event, encode
+
+MAX_STORED = 1000
+MAX_STORED_TOKENS = 10_000_000
+
+_BEYOND_US = {
+    "background": "background requests",
+    "context_management": "compaction on the server",
+    "conversation": "stored conversations",
+    "prompt": "stored prompts",
+}
+PARAMETERS = SHARED_PARAMETERS.union(
+    _BEYOND_US,
+    ("input", "instructions", "previous_response_id", "max_output_tokens", "text"),
+    ("include", "max_tool_calls", "reasoning", "truncation"),
+)
+_ITEMS = ("message", "function_call", "function_call_output", "reasoning", "item_reference")
+_ROLES = ("system", "developer", "user", "assistant")
+
+
+class Responses:
+    history_param = "input"
+
+    def __init__(self) -> None:
+        # For each response's key: the history, which ends with the reply, and its size in tokens.
+        self._stored: OrderedDict[str, tuple[tuple[Message, ...], int]] = OrderedDict()
+        self._stored_tokens = 0
+
+    def read(self, body: Fields) -> Prompt:
+        check_shared(body, PARAMETERS, _BEYOND_US)
+        if "message.output_text.logprobs" in body.array("include"):
+            raise unsupported("include", "log probabilities")
+        model = body.need("model", str, "The mock answers to any name.")
+        instructions = body.get("instructions", str)
+        messages = (
+            *([Message("system", instructions)] if instructions else []),
+            *self._earlier(body),
+            *self._read_input(body),
+        )
+        if not messages:
+            message = "Send 'input', or a 'previous_response_id' to carry on from."
+            raise Refusal(message, "input", "missing_required_parameter")
+        tools = tuple(map(_read_tool, body.children("tools")))
+        form = read_format(body.optional_child("text").optional_child("format"), nested=False)
+        return Prompt(
+            Conversation(messages, tools, form.schema),
+            model,
+            read_choice(body, tools, nested=False),
+            form,
+            body.integer("max_output_tokens", 16),
+            bool(body.get("stream", bool)),
+        )
+
+    def check_pairs(self, messages: Sequence[Message]) -> None:
+        """Each call has an output somewhere after it."""
+        asked: set[str | None] = set()
+        waiting: dict[str | None, Call] = {}
+        for message in messages:
+            for call in message.calls:
+                asked.add(call.id)
+                waiting[call.id] = call
+            if message.role == "tool" and message.call_id not in asked:
+                raise Refusal(
+                    f"The function_call_output for {shown(message.call_id)} has no function_call "
+                    "before it. Send the response's output items back, or pass its id as "
+                    "'previous_response_id'.",
+                    "input",
+                )
+            waiting.pop(message.call_id, None)
+        if waiting:
+            calls = ", ".join(f"{call.id} ({call.name})" for call in waiting.values())
+            raise Refusal(
+                f"Function call {calls} has no output. Answer each call with a "
+                "function_call_output item that has its 'call_id'.",
+                "input",
+            )
+
+    def write(self, body: Fields, prompt: Prompt, reply: Reply, usage: Usage, key: str) -> bytes:
+        return encode(response_output.response(body, prompt, reply, usage, key))
+
+    def stream(
+        self, body: Fields, prompt: Prompt, reply: Reply, usage: Usage, key: str
+    ) -> Iterator[Event]:
+        return response_output.events(response_output.response(body, prompt, reply, usage, key))
+
+    def remember(self, body: Fields, prompt: Prompt, reply: Reply, key: str) -> None:
+        if body.get("store", bool) is False or key in self._stored:
+            return
+        # Instructions belong to one request, and are not carried over to the next.
+        history = prompt.conversation.messages[1 if body.get("instructions", str) else 0 :]
+        turn = Message("assistant", reply.text or "", tuple(reply.calls))
+        self._stored[key] = ((*history, turn), prompt.tokens)
+        self._stored_tokens += prompt.tokens
+        while len(self._stored) > MAX_STORED or self._stored_tokens > MAX_STORED_TOKENS:
+            _, (_, tokens) = self._stored.popitem(last=False)
+            self._stored_tokens -= tokens
+
+    def _earlier(self, body: Fields) -> tuple[Message, ...]:
+        previous = body.get("previous_response_id", str)
+        if previous is None:
+            return ()
+        if stored := self._stored.get(previous.removeprefix("resp_")):
+            return stored[0]
+        raise Refusal(
+            f"There is no stored response {shown(previous)}. It was made with store=False, or by "
+            f"another model, or is no longer among the latest {MAX_STORED}.",
+            "previous_response_id",
+            "previous_response_not_found",
+        )
+
+    def _read_input(self, body: Fields) -> Iterable[Message]:
+        if isinstance(text := body.data.get("input"), str):
+            return [Message("user", text)]
+        items = body.children("input", "It may also be a string.")
+        return _joined(filter(None, map(self._read_item, items)))
+
+    def _read_item(self, item: Fields) -> Message | None:
+        kind = item.one_of("type", _ITEMS) if item.data.get("type") else "message"
+        if kind == "reasoning":
+            return None
+        if kind == "item_reference":
+            return self._referred_to(item.need("id", str))
+        if kind == "function_call":
+            arguments = item.need("arguments", str, "Send them back as JSON text.")
+            call = Call(item.need("name", str), arguments, item.need("call_id", str))
+            return Message("assistant", "", (call,))
+        if kind == "function_call_output":
+            call_id = item.need("call_id", str, "Copy it from the function_call.")
+            return Message("tool", _required_text(item, "output", ("input_text",)), (), call_id)
+        role = item.one_of("role", _ROLES, "A tool's result is a function_call_output item here.")
+        if item.data.get("tool_calls"):
+            message = "A message has no 'tool_calls' here. Each call is a function_call item."
+            raise Refusal(message, item.param("tool_calls"), "unknown_parameter")
+        parts = ("output_text", "refusal") if role == "assistant" else ("input_text",)
+        text = _required_text(item, "content", parts)
+        return Message("system" if role == "developer" else role, text)
+
+    def _referred_to(self, item_id: str) -> Message:
+        for key in item_id.split("_")[1:2]:
+            if stored := self._stored.get(key):
+                turn = stored[0][-1]
+                if item_id == response_output.message_id(key):
+                    return Message("assistant", turn.text)
+                for index, call in enumerate(turn.calls):
+                    if item_id == response_output.call_item_id(key, index):
+                        return Message("assistant", "", (call,))
+        raise Refusal(f"There is no stored item {shown(item_id)}.", "input", status=404)
+
+
+def _required_text(item: Fields, key: str, part_types: Sequence[str]) -> str:
+    text = read_text(item, key, part_types)
+    return item.need(key, str) if text is None else text
+
+
+def _joined(messages: Iterable[Message]) -> Iterator[Message]:
+    """The items of one assistant turn as one message, as Chat Completions has them."""
+    for role, group in groupby(messages, lambda message: message.role):
+        run = list(group)
+        calls = tuple(call for message in run for call in message.calls)
+        if calls:
+            yield Message(role, "\n".join(message.text for message in run if message.text), calls)
+        else:
+            yield from run
+
+
+def _read_tool(tool: Fields) -> Tool:
+    check_is_function(tool)
+    return read_function(tool, 'In the Responses API a tool is flat: it has no "function" inside.')

@@ -1,0 +1,109 @@
+"""The endpoint over HTTP, on loopback."""
+
+import logging
+import socket
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+
+import anyio.lowlevel
+import uvicorn
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response, StreamingResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from mock_llm.endpoint import Endpoint
+from mock_llm.errors import Refusal, RequestBudgetExceeded
+from mock_llm.fields import MAX_BODY_BYTES
+from mock_llm.wire import Answer, EventStream
+
+_log = logging.getLogger(__name__)
+
+
+def listen(port: int) -> socket.socket:
+    """Take a loopback port, or any free one for 0. Clients can connect from now on."""
+    listener = socket.create_server(("127.0.0.1", port))
+    # Connections inherit this. Without it each reply waits 40 ms between its headers and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def base_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()
+    return f"http://{host}:{port}/v1"
+
+
+def server_for(endpoint: Endpoint) -> uvicorn.Server:
+    config = uvicorn.Config(
+        _application(endpoint),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=1,
+    )
+    return uvicorn.Server(config)
+
+
+@contextmanager
+def in_background(endpoint: Endpoint) -> Iterator[str]:
+    server = server_for(endpoint)
+    with listen(0) as listener:
+        url = base_url(listener)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _application(endpoint: Endpoint) -> ASGIApp:
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            raw = await _read(request)
+        except ClientDisconnect:
+            return
+        answer = await run_in_threadpool(_answer, endpoint, request.method, scope["path"], raw)
+        if isinstance(answer.body, bytes):
+            await Response(answer.body, answer.status, answer.headers)(scope, receive, send)
+            return
+        try:
+            response = StreamingResponse(_chunks(answer.body), answer.status, answer.headers)
+            await response(scope, receive, send)
+        finally:
+            answer.body.close()
+
+    return application
+
+
+async def _read(request: Request) -> bytes:
+    """The body, or just enough of it for the endpoint to see that it is too large."""
+    raw = bytearray()
+    async for chunk in request.stream():
+        raw += chunk
+        if len(raw) > MAX_BODY_BYTES:
+            break
+    return bytes(raw)
+
+
+def _answer(endpoint: Endpoint, method: str, path: str, raw: bytes) -> Answer:
+    final = {"x-should-retry": "false"}
+    try:
+        return endpoint.handle(method, path, raw)
+    except RequestBudgetExceeded as error:
+        kind = "insufficient_quota"
+        return Answer.refusing(Refusal(str(error), None, kind, 429, kind, final))
+    except Exception as error:
+        _log.exception("The mock's policy failed")
+        message = f"The mock's policy failed: {error!r}"
+        return Answer.refusing(Refusal(message, None, None, 500, "server_error", final))
+
+
+async def _chunks(events: EventStream) -> AsyncIterator[bytes]:
+    for chunk in events:
+        yield chunk
+        await anyio.lowlevel.checkpoint()  # Lets the server notice a client that has hung up.

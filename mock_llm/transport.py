@@ -1,0 +1,75 @@
+"""Real `openai` clients whose requests go to a transport of ours."""
+
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+import anyio.lowlevel
+import httpx2
+import openai
+
+from mock_llm.endpoint import Endpoint
+from mock_llm.wire import EventStream
+
+# Each is given so that the client does not take it from the environment.
+_OPTIONS: dict[str, Any] = {
+    "base_url": "http://mock.invalid/v1",
+    "api_key": "mock",
+    "admin_api_key": "",
+    "organization": "mock",
+    "project": "mock",
+    "webhook_secret": "",
+    "max_retries": 0,
+}
+
+
+def sync_client(transport: httpx2.BaseTransport, options: dict[str, Any]) -> openai.OpenAI:
+    http = httpx2.Client(transport=transport, trust_env=False)
+    return openai.OpenAI(http_client=http, **(_OPTIONS | options))
+
+
+def async_client(
+    transport: httpx2.AsyncBaseTransport, options: dict[str, Any]
+) -> openai.AsyncOpenAI:
+    http = httpx2.AsyncClient(transport=transport, trust_env=False)
+    return openai.AsyncOpenAI(http_client=http, **(_OPTIONS | options))
+
+
+def in_process(endpoint: Endpoint) -> httpx2.MockTransport:
+    """A transport, for sync and async clients alike, that opens no socket."""
+
+    def handle(request: httpx2.Request) -> httpx2.Response:
+        answer = endpoint.handle(request.method, request.url.path, request.content)
+        if answer.failure == "timeout":
+            raise httpx2.ReadTimeout("The mock timed out, as it was told to.", request=request)
+        if answer.failure:
+            raise httpx2.ReadError("The mock hung up, as it was told to.", request=request)
+        if isinstance(answer.body, bytes):
+            return httpx2.Response(answer.status, headers=answer.headers, content=answer.body)
+        return httpx2.Response(answer.status, headers=answer.headers, stream=_Body(answer.body))
+
+    return httpx2.MockTransport(handle)
+
+
+class _Body(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(self, events: EventStream) -> None:
+        self._events = events
+        self._chunks = iter(events)
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._chunks
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        await anyio.lowlevel.checkpoint()  # Other tasks run between chunks, as on a network.
+        chunk = next(self._chunks, None)
+        if chunk is None:
+            raise StopAsyncIteration
+        return chunk
+
+    def close(self) -> None:
+        self._events.close()
+
+    async def aclose(self) -> None:
+        self.close()

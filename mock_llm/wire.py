@@ -1,0 +1,71 @@
+"""What the endpoint hands to a transport: a status, headers, and bytes or a stream of them."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+from mock_llm.errors import Refusal
+from mock_llm.exchange import StreamProgress
+
+CREATED = 1_750_000_000  # A fixed time, so that a reply's bytes never change.
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def digest(data: bytes, length: int) -> str:
+    return blake2b(data, digest_size=length // 2).hexdigest()
+
+
+class Event(NamedTuple):
+    """One server-sent event. A `final` one says why the reply ended."""
+
+    data: bytes
+    tokens: int = 0
+    final: bool = False
+
+
+class EventStream:
+    """Makes each event only when it is asked for, and keeps count."""
+
+    def __init__(self, events: Iterable[Event], cut_after: int | None) -> None:
+        self.progress = StreamProgress()
+        self._events = events
+        self._cut_after = cut_after
+
+    def __iter__(self) -> Iterator[bytes]:
+        progress = self.progress
+        for event in self._events:
+            if self._cut_after is not None and (event.final or progress.tokens >= self._cut_after):
+                progress.cut = True
+                return
+            progress.chunks += 1
+            progress.tokens += event.tokens
+            progress.finished |= event.final
+            yield event.data
+
+    def close(self) -> None:
+        self.progress.closed = True
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`failure` is what a transport that can raise should raise in place of sending this."""
+
+    body: bytes | EventStream
+    status: int = 200
+    extra_headers: Mapping[str, str] = field(default_factory=dict)
+    failure: str | None = None
+
+    @classmethod
+    def refusing(cls, refusal: Refusal) -> "Answer":
+        failure = refusal.code if refusal.code in ("timeout", "connection_lost") else None
+        return cls(encode(refusal.body()), refusal.status, refusal.headers, failure)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        kind = "application/json" if isinstance(self.body, bytes) else "text/event-stream"
+        return {"content-type": kind, **self.extra_headers}
