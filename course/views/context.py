@@ -1,0 +1,59 @@
+"""How the prompt grows from turn to turn."""
+
+from collections.abc import Mapping
+
+from course.views.figures import figure
+from course.views.markup import count, muted
+from course.views.output import show
+from course.views.runs import NO_REQUESTS, Run, exchanges_of
+
+_MOST_MARKERS = 20
+
+
+def plot_context(runs: Run | Mapping[str, Run]) -> None:
+    """Plot the prompt tokens of each turn, for one model or for several by name.
+
+    A refused request is not billed, so it is a cross on the axis.
+    """
+    named = runs if isinstance(runs, Mapping) else {"": runs}
+    series = {name: _prompt_tokens(run) for name, run in named.items()}
+    if not any(series.values()):
+        show(muted(NO_REQUESTS), text=NO_REQUESTS)
+        return
+    alt = " ".join(["Prompt tokens per turn.", *(_describe(*item) for item in series.items())])
+    with figure(alt) as axes:
+        longest = max(map(len, series.values()))
+        for name, tokens in series.items():
+            heights = [float("nan") if size is None else size for size in tokens]
+            turns = range(1, len(tokens) + 1)
+            axes.plot(turns, heights, label=name, markevery=1 + longest // _MOST_MARKERS)
+            refused = [turn for turn, size in enumerate(tokens, 1) if size is None]
+            if refused:
+                label = f"{name} refused".strip()
+                colour = axes.lines[-1].get_color()
+                axes.scatter(
+                    refused, [0] * len(refused), marker="x", c=[colour], label=label, clip_on=False
+                )
+        tallest = max(size or 1 for tokens in series.values() for size in tokens)
+        axes.set(xlabel="Turn", ylabel="Prompt tokens", ylim=(0, tallest * 1.12))
+        axes.set_xlim(1 - longest * 0.04, longest * 1.04)
+        axes.locator_params(integer=True, min_n_ticks=1)
+        axes.locator_params(axis="y", nbins=5)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+        if axes.get_legend_handles_labels()[1]:
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _prompt_tokens(run: Run) -> list[int | None]:
+    return [e.usage.prompt_tokens if e.reply is not None else None for e in exchanges_of(run)]
+
+
+def _describe(name: str, tokens: list[int | None]) -> str:
+    sizes = [size for size in tokens if size is not None]
+    facts = [count(len(tokens), "turn")]
+    if sizes:
+        facts.append(f"from {sizes[0]:,} to {sizes[-1]:,}, at most {max(sizes):,}")
+    if len(sizes) < len(tokens):
+        facts.append(f"{len(tokens) - len(sizes)} refused")
+    summary = ", ".join(facts)
+    return f"{name}: {summary}." if name else f"{summary}."

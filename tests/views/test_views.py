@@ -1,0 +1,114 @@
+import subprocess
+import sys
+
+import pytest
+from openai.types.chat import ChatCompletionMessage
+
+from autograder.errors import UnusableInput
+from course.views import show_loop, show_messages, show_table
+from course.views.figures import COLOURS, INK, figure
+
+HOSTILE = '"><script>alert(1)</script>'
+STAGES = [("Reason", "the model replies"), ("Act", "")]
+
+
+def draw(label):
+    with figure(label) as axes:
+        axes.plot([1, 2], label=label)
+        axes.legend()
+
+
+def test_dicts_and_sdk_objects_read_alike(shown):
+    call = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": '{"a": 1}'}}
+    asked = {"role": "assistant", "content": None, "tool_calls": [call]}
+    answer = {"role": "tool", "tool_call_id": "c1", "content": [{"type": "text", "text": "2"}]}
+    output = shown(show_messages, [asked, answer])
+    assert output == shown(show_messages, [ChatCompletionMessage(**asked), answer])
+    assert output.text == "assistant: f(a=1)\ntool: 2"
+    assert "answers c1" in output.html.text
+
+
+def test_a_table_has_a_column_for_every_key(shown):
+    output = shown(
+        show_table, [{"sku": "A", "cost": 0.1 + 0.2}, {"sku": "B", "low": True}], "Stock"
+    )
+    assert output.text == "Stock\nsku  cost  low\nA    0.3\nB          True"
+    assert [heading.text for heading in output.html.select("th.ll-number")] == ["cost"]
+
+
+def test_long_input_says_what_is_left_out(shown):
+    assert "800 more rows" in shown(show_table, ({"n": n} for n in range(1000))).html.text
+    chat = [{"role": "user", "content": "Hi"}] * 1000
+    assert "900 messages not shown" in shown(show_messages, chat).html.text
+
+
+def test_a_diagram_reads_without_its_styles(shown):
+    output = shown(show_loop, STAGES, back="again", exit=("no calls", "Done"), exit_from="Reason")
+    for words in ("From Act back to Reason: again", "Out of Reason, no calls: Done"):
+        assert words in output.text
+        assert words in output.html.text
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda: show_messages([{"role": HOSTILE, "content": HOSTILE, "tool_call_id": HOSTILE}]),
+        lambda: show_table([{HOSTILE: HOSTILE}], HOSTILE),
+        lambda: show_loop([(HOSTILE, HOSTILE)], back=HOSTILE, exit=(HOSTILE, HOSTILE)),
+        lambda: draw(HOSTILE),
+    ],
+)
+def test_all_text_stays_text(shown, view):
+    page = shown(view).html
+    assert not page.select("script")
+    assert HOSTILE in (page.img["alt"] if page.img else page.text)
+
+
+@pytest.mark.parametrize(
+    ("view", "words"),
+    [
+        (lambda: show_messages(["Hello"]), "each with a role"),
+        (lambda: show_table({"sku": "A"}), "list of dicts"),
+        (lambda: show_loop([]), "at least one stage"),
+        (lambda: show_loop(STAGES, exit_from="Think"), "Reason, Act"),
+    ],
+)
+def test_bad_input_is_explained(view, words):
+    with pytest.raises(UnusableInput, match=words):
+        view()
+
+
+def test_a_figure_is_quiet_and_leaves_the_settings_alone(shown, recwarn, capsys):
+    import matplotlib
+
+    before = matplotlib.rcParams["text.color"]
+    image = shown(draw, r"在庫 from $5 \to_ $10").html.img
+    assert image["src"].startswith("data:image/png;base64,iVBOR")
+    assert matplotlib.rcParams["text.color"] == before
+    assert not [warning for warning in recwarn if warning.category is UserWarning]
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("background", ["#ffffff", "#111111"])
+def test_figure_colours_stand_out_in_both_themes(background):
+    def luminance(colour):
+        linear = [((part / 255 + 0.055) / 1.055) ** 2.4 for part in bytes.fromhex(colour[1:])]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    for colour in (INK, *COLOURS):
+        darker, lighter = sorted([luminance(colour), luminance(background)])
+        assert (lighter + 0.05) / (darker + 0.05) >= 3, colour
+
+
+def test_heavy_libraries_load_late_and_a_script_gets_plain_text():
+    code = """if True:
+        import sys
+        from course.views import plot_context
+        from mock_llm import Exchange, Reply, Usage
+        assert not {"matplotlib", "ipywidgets", "IPython"} & set(sys.modules)
+        plot_context([Exchange({}, reply=Reply("Hi"), usage=Usage(7))])
+        assert "matplotlib.pyplot" not in sys.modules
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("Prompt tokens per turn. 1 turn, from 7")
