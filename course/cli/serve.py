@@ -1,3 +1,103 @@
+"""`looplab serve`: the mock model over HTTP, for clients in any language."""
+
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from autograder.errors import UnusableInput
+from course.cli.errors import one_line_errors
+
+if TYPE_CHECKING:
+    from mock_llm import Exchange, Fault, Quirk
+
 commands = typer.Typer()
+
+_FAULTS = "rate_limit[=SECONDS], quota, server_error[=STATUS], timeout or cut_stream[=TOKENS]"
+
+
+@commands.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    seed: Annotated[int, typer.Option(help="Varies the replies, repeatably.")] = 0,
+    quirk: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A way to misbehave, such as several_calls or broken_arguments. May be repeated.",
+        ),
+    ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="N:KIND",
+            help=f"Make request N, counted from 1, fail with {_FAULTS}. May be repeated.",
+        ),
+    ] = None,
+) -> None:
+    """Serve the mock model on this computer, as an OpenAI-compatible API under /v1."""
+    from course.worlds import any_world
+    from mock_llm import server
+    from mock_llm.endpoint import Endpoint
+
+    with one_line_errors():
+        quirks = frozenset(map(_read_quirk, quirk or ()))
+        faults = dict(map(_read_fault, fault or ()))
+        if len(faults) < len(fault or ()):
+            raise UnusableInput("two faults have the same request number. Give each its own.")
+        try:
+            listener = server.listen(port)
+        except OSError:
+            raise UnusableInput(
+                f"port {port} is in use or not allowed. Choose another with --port."
+            ) from None
+    endpoint = Endpoint(any_world, _log, seed=seed, quirks=quirks, faults=faults)
+    with listener, suppress(KeyboardInterrupt):
+        typer.echo(f"Serving the mock model at {server.base_url(listener)}")
+        typer.echo("Any key and any model name will do. Ctrl+C stops it.")
+        server.server_for(endpoint).run([listener])
+
+
+def _log(exchange: "Exchange") -> None:
+    reply = exchange.reply
+    said = exchange.error
+    if reply:
+        said = ", ".join(f"{call.name}({call.arguments})" for call in reply.calls) or reply.text
+    # Escaped, because a client's text could otherwise steer the terminal.
+    line = f"{exchange.status} {said}"[:300].encode("unicode_escape").decode()
+    with suppress(OSError):  # Whoever started the server may have stopped reading.
+        typer.echo(line)
+
+
+def _read_quirk(name: str) -> "Quirk":
+    from mock_llm import Quirk
+
+    try:
+        return Quirk(_plain(name))
+    except ValueError:
+        raise UnusableInput(f"there is no quirk {name!r}. Use: {', '.join(Quirk)}.") from None
+
+
+def _read_fault(text: str) -> tuple[int, "Fault"]:
+    from mock_llm import Fault
+
+    parts = re.fullmatch(r"([1-9]\d*):([a-z_]+)(?:=([\d.]+))?", _plain(text))
+    with suppress(ValueError):
+        match parts.groups() if parts else None:
+            case number, "rate_limit", seconds:
+                wait = [float(seconds)] if seconds else []
+                return int(number), Fault.rate_limit(*wait)
+            case number, "quota", None:
+                return int(number), Fault.quota()
+            case number, "server_error", status:
+                return int(number), Fault.server_error(int(status or 500))
+            case number, "timeout", None:
+                return int(number), Fault.timeout()
+            case number, "cut_stream", tokens:
+                return int(number), Fault.cut_stream(int(tokens) if tokens else None)
+    raise UnusableInput(f"the fault {text!r} is not N:KIND, with N from 1 and KIND {_FAULTS}.")
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace("-", "_")

@@ -1,0 +1,210 @@
+"""A real model in the mock's place: the same clients and the same record of exchanges.
+
+The key is added on the way out. No client, exchange or error that a notebook can see holds it.
+"""
+
+import json
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import anyio.to_thread
+import httpx2
+import openai
+
+from mock_llm import transport
+from mock_llm.chat import ChatCompletions
+from mock_llm.errors import Refusal, RequestBudgetExceeded
+from mock_llm.exchange import Exchange, StreamProgress
+from mock_llm.fields import Fields
+from mock_llm.real_replies import HeardReply
+from mock_llm.responses import Responses
+from mock_llm.wire import encode
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PASSED_ON = ("content-type", "retry-after", "retry-after-ms", "x-should-retry", "x-request-id")
+
+
+class Relay:
+    """Sends each request to `base_url`, under the name `model`, up to `max_requests` of them.
+
+    `advice` is added to the errors that a change of settings could mend.
+    """
+
+    def __init__(
+        self, model: str, base_url: str, key: str, *, max_requests: int, advice: str
+    ) -> None:
+        self.model = model
+        self.base_url = base_url.rstrip("/")
+        self.exchanges: list[Exchange] = []
+        self.overruns = 0
+        self._key = key
+        self._advice = advice
+        self._max_requests = max_requests
+        self._sent = 0
+        self._lock = threading.Lock()
+        self._apis: dict[str, ChatCompletions | Responses] = {
+            "/chat/completions": ChatCompletions(),
+            "/responses": Responses(),
+        }
+        self._http = httpx2.Client(
+            headers={"authorization": f"Bearer {key}"} if key else None,
+            limits=httpx2.Limits(max_keepalive_connections=0),  # So there is nothing to close.
+            trust_env=httpx2.URL(base_url).host not in _LOOPBACK,  # A proxy cannot reach those.
+        )
+
+    def client(self, **options: Any) -> openai.OpenAI:
+        return transport.sync_client(httpx2.MockTransport(self._send), options)
+
+    def async_client(self, **options: Any) -> openai.AsyncOpenAI:
+        async def send(request: httpx2.Request) -> httpx2.Response:
+            return await anyio.to_thread.run_sync(self._send, request)
+
+        return transport.async_client(httpx2.MockTransport(send), options)
+
+    def _send(self, request: httpx2.Request) -> httpx2.Response:
+        self._admit()
+        path = request.url.path.removeprefix("/v1")
+        content, streamed = request.content, False
+        progress = StreamProgress()
+        record: Callable[..., None] = _record_nothing
+        if path in self._apis:
+            body = json.loads(content) | {"model": self.model}
+            content, streamed = encode(body), bool(body.get("stream"))
+            record = self._recorder(path, body, progress if streamed else None)
+        outgoing = self._http.build_request(
+            request.method,
+            self.base_url + path,
+            content=content,
+            headers={"content-type": "application/json"},
+            extensions=request.extensions,
+        )
+        with self._explaining(request, record):
+            response = self._http.send(outgoing, stream=True)
+            headers = {key: response.headers[key] for key in _PASSED_ON if key in response.headers}
+            if streamed and response.is_success:
+                stream = _Stream(response, progress, record)
+                return httpx2.Response(response.status_code, headers=headers, stream=stream)
+            content = response.read()
+        if response.is_success:
+            heard = HeardReply()
+            heard.add(content)
+            record(heard)
+            return httpx2.Response(response.status_code, headers=headers, content=content)
+        error = self._error_in(response)
+        record(status=response.status_code, error=error["message"])
+        return httpx2.Response(response.status_code, headers=headers, json={"error": error})
+
+    def _admit(self) -> None:
+        with self._lock:
+            if self._sent >= self._max_requests:
+                self.overruns += 1
+                raise RequestBudgetExceeded(
+                    f"Stopped after {self._max_requests} requests to the live model, so that a "
+                    "loop cannot run up a bill."
+                )
+            self._sent += 1
+
+    def _recorder(
+        self, path: str, body: dict[str, Any], progress: StreamProgress | None
+    ) -> Callable[..., None]:
+        """Take this request's place in `exchanges`, and return the way to fill it in."""
+        api = self._apis[path]
+        prompt = None
+        with suppress(Refusal):  # Whether the request is acceptable is for the real server to say.
+            prompt = api.read(Fields(body))
+        exchange = Exchange(body, prompt.conversation if prompt else None, stream=progress)
+        with self._lock:
+            index = len(self.exchanges)
+            self.exchanges.append(exchange)
+
+        def record(heard: HeardReply | None = None, **changes: Any) -> None:
+            if heard:
+                reply = heard.reply
+                changes.update(reply=reply, finish_reason=heard.finish_reason, usage=heard.usage)
+                if prompt and heard.id:
+                    api.remember(Fields(body), prompt, reply, heard.id.removeprefix("resp_"))
+            self.exchanges[index] = replace(exchange, **changes)
+
+        return record
+
+    @contextmanager
+    def _explaining(self, request: httpx2.Request, record: Callable[..., None]) -> Iterator[None]:
+        # The original error is dropped because it carries the outgoing request, and so the key.
+        try:
+            yield
+        except (httpx2.ReadTimeout, httpx2.WriteTimeout):
+            record(status=408, error="The request timed out.")
+            raise httpx2.ReadTimeout("The live model took too long.", request=request) from None
+        except httpx2.RequestError as error:
+            message = (
+                f"Could not reach the model at {self.base_url} ({self._redacted(str(error))}). "
+                f"Check that its server is running, and your network. {self._advice}"
+            )
+            record(status=502, error=message)
+            raise openai.APIConnectionError(message=message, request=request) from None
+
+    def _error_in(self, response: httpx2.Response) -> dict[str, Any]:
+        text = self._redacted(response.text)
+        error: dict[str, Any] = {"message": text[:500] or response.reason_phrase}
+        with suppress(ValueError, LookupError, TypeError):
+            error |= json.loads(text)["error"]
+        if response.status_code == 401:  # Servers quote parts of the key in this message.
+            error["message"] = f"{self.base_url} needs a valid key. {self._advice}"
+        elif response.status_code == 404:
+            error["message"] = f"{error['message']} Check the model and the URL. {self._advice}"
+        return error
+
+    def _redacted(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+
+def _record_nothing(*heard: object, **changes: object) -> None:
+    """Embeddings and lists of models are not exchanges."""
+
+
+class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(
+        self, response: httpx2.Response, progress: StreamProgress, record: Callable[..., None]
+    ) -> None:
+        self._response = response
+        self._progress = progress
+        self._record = record
+
+    def __iter__(self) -> Iterator[bytes]:
+        heard, progress = HeardReply(), self._progress
+        try:
+            for line in _lines(self._response):
+                if line.startswith(b"data:"):
+                    heard.add(line.removeprefix(b"data:"))
+                    progress.chunks += 1
+                    progress.tokens = heard.usage.completion_tokens
+                    progress.finished = heard.finish_reason is not None
+                    self._record(heard)
+                yield line + b"\n"
+        except httpx2.RequestError as error:
+            progress.cut = True
+            raise type(error)(str(error)) from None
+        progress.cut = not progress.finished
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        lines = iter(self)
+        while line := await anyio.to_thread.run_sync(next, lines, b""):
+            yield line
+
+    def close(self) -> None:
+        self._progress.closed = True
+        self._response.close()
+
+    async def aclose(self) -> None:
+        self.close()
+
+
+def _lines(response: httpx2.Response) -> Iterator[bytes]:
+    """Not `iter_lines`, which also breaks at characters that may stand inside a JSON string."""
+    rest = b""
+    for chunk in response.iter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from lines
