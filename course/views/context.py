@@ -1,13 +1,18 @@
 """How the prompt grows from turn to turn."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from course.views.figures import figure
 from course.views.markup import count, muted
 from course.views.output import show
 from course.views.runs import NO_REQUESTS, Run, exchanges_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_MARKERS = 20
+_MOST_LABELS = 12
 
 
 def plot_context(runs: Run | Mapping[str, Run]) -> None:
@@ -34,14 +39,24 @@ def plot_context(runs: Run | Mapping[str, Run]) -> None:
                 axes.scatter(
                     refused, [0] * len(refused), marker="x", c=[colour], label=label, clip_on=False
                 )
+            if len(series) == 1 and longest <= _MOST_LABELS:
+                _label_points(axes, tokens)
         tallest = max(size or 1 for tokens in series.values() for size in tokens)
-        axes.set(xlabel="Turn", ylabel="Prompt tokens", ylim=(0, tallest * 1.12))
+        axes.set(xlabel="Turn", ylabel="Prompt tokens", ylim=(0, tallest * 1.15))
         axes.set_xlim(1 - longest * 0.04, longest * 1.04)
         axes.locator_params(integer=True, min_n_ticks=1)
         axes.locator_params(axis="y", nbins=5)
         axes.yaxis.set_major_formatter("{x:,.0f}")
         if axes.get_legend_handles_labels()[1]:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _label_points(axes: "Axes", tokens: list[int | None]) -> None:
+    for turn, size in enumerate(tokens, 1):
+        if size is not None:
+            axes.annotate(
+                f"{size:,}", (turn, size), (0, 8), textcoords="offset points", ha="center"
+            )
 
 
 def _prompt_tokens(run: Run) -> list[int | None]:

@@ -12,7 +12,7 @@ GitHub strips styles, so prefer elements that read well without them: tables, li
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, TypeVar
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 T = TypeVar("T")
 Tone = Literal["plain", "accent", "good", "warn", "bad"]
@@ -20,7 +20,7 @@ Tone = Literal["plain", "accent", "good", "warn", "bad"]
 
 def join(*children: object) -> Markup:
     """The children one after another, leaving out any that is None."""
-    return Markup().join(child for child in children if child is not None)
+    return Markup().join(escape(child) for child in children if child is not None)
 
 
 def tag(name: str, *children: object, css: str | None = None, **attributes: object) -> Markup:

@@ -7,11 +7,10 @@ from markupsafe import Markup
 
 from autograder.errors import UnusableInput
 from autograder.transcript import call_text
-from course.views.markup import Tone, abridge, block, count, ends, join, muted, tag
+from course.views.markup import abridge, block, count, ends, join, muted, tag
 from course.views.output import show
 from mock_llm import Call, Message
 
-_TONES: dict[str, Tone] = {"user": "warn", "assistant": "accent", "tool": "good"}
 _MOST_MESSAGES = 100
 
 
@@ -37,7 +36,7 @@ def conversation(messages: Sequence[Message], most: int, *, mark: Markup | None 
 
 
 def message_card(message: Message, mark: Markup | None = None) -> Markup:
-    """One message, with `mark` beside its role. Call ids show which result answers which call."""
+    """One message, with `mark` at its edge. Call ids show which result answers which call."""
     parts = [block(message.text, code=message.role == "tool")] if message.text else []
     parts += [
         tag("div", tag("code", abridge(call_text(call), 1000)), " ", muted(call.id))
@@ -47,9 +46,11 @@ def message_card(message: Message, mark: Markup | None = None) -> Markup:
     answers = muted(" answers ", message.call_id) if message.call_id else None
     return tag(
         "div",
-        tag("div", tag("b", message.role), " ", mark),
+        tag("b", message.role, " "),
+        mark,
         tag("div", content, answers, css="ll-content"),
-        css=f"ll-message ll-{_TONES.get(message.role, 'plain')}",
+        css="ll-message",
+        data_role=message.role,
     )
 
 

@@ -44,10 +44,14 @@ def show(body: Markup, *, text: str, widget: "Widget | None" = None) -> None:
     from IPython.core.getipython import get_ipython
     from IPython.display import display
 
-    if get_ipython() is None:
+    kernel = getattr(get_ipython(), "kernel", None)
+    if kernel is None:
         print(text)
         return
-    live = widget._repr_mimebundle_() if widget is not None else {}
+    # A run that allows no input, such as nbgrader's, has nobody to press buttons. Its feedback page
+    # would prefer the widget to the HTML, and then show a blank.
+    attended = kernel.get_parent().get("content", {}).get("allow_stdin", True)
+    live = widget._repr_mimebundle_() if widget is not None and attended else {}
     display({**live, "text/html": styled(body), "text/plain": text}, raw=True)
 
 

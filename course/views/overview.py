@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import pairwise
 
 from markupsafe import Markup
 
 from autograder.transcript import Turn, call_text, clip
 from course.views.markup import badge, bar, count, ends, join, muted, table, tag
 
-_MOST_ROWS = 12
+_MOST_ROWS = 9
 _MOST_EVENTS = 6
 
 
@@ -25,7 +25,11 @@ class Overview:
 
     def __init__(self, turns: Sequence[Turn]) -> None:
         self._turns = turns
-        runs = [list(alike) for _, alike in groupby(turns, _identity)]
+        runs = [[turns[0]]]
+        for before, turn in pairwise(turns):
+            if _asked(turn) or _outcome(turn) != _outcome(before):
+                runs.append([])
+            runs[-1].append(turn)
         first, hidden, last = ends(runs, _MOST_ROWS)
         middle = [_summary([turn for run in hidden for turn in run])] if hidden else []
         self._rows = [*map(_row, first), *middle, *map(_row, last)]
@@ -67,13 +71,13 @@ def _asked(turn: Turn) -> list[str]:
     return [message.text for message in turn.new_messages if message.role == "user"]
 
 
-def _identity(turn: Turn) -> object:
+def _outcome(turn: Turn) -> object:
     """What two turns must share to be told as one. Call ids differ even in a repeat."""
     reply = turn.exchange.reply
     if reply is None:
-        return _asked(turn), turn.exchange.status, turn.exchange.error
+        return turn.exchange.status, turn.exchange.error
     calls = [(call.name, call.arguments, turn.results.get(call.id)) for call in reply.calls]
-    return _asked(turn), reply.text, calls, turn.exchange.finish_reason
+    return reply.text, calls, turn.exchange.finish_reason
 
 
 def _event(label: str, *content: object) -> Markup:
@@ -94,7 +98,7 @@ def _row(alike: Sequence[Turn]) -> _Row:
         for call in reply.calls[:_MOST_EVENTS]:
             events.append(_event("calls", tag("code", tag("b", clip(call_text(call), 150)))))
             result = turn.results.get(call.id)
-            got = muted("no result sent back") if result is None else tag("code", clip(result, 150))
+            got = muted("no result sent back") if result is None else tag("code", clip(result, 120))
             events.append(_event("gets", got))
         if len(reply.calls) > _MOST_EVENTS:
             events.append(

@@ -1,6 +1,7 @@
 """Catch what a view displays, without starting a kernel."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import ipywidgets
 import pytest
@@ -44,7 +45,8 @@ class Output:
 def shown(monkeypatch):
     """Call a view, and return the one output that it displays."""
     bundles = []
-    monkeypatch.setattr("IPython.core.getipython.get_ipython", object)
+    shell = SimpleNamespace(kernel=SimpleNamespace(get_parent=dict))
+    monkeypatch.setattr("IPython.core.getipython.get_ipython", lambda: shell)
     monkeypatch.setattr("IPython.display.display", lambda bundle, raw: bundles.append(bundle))
 
     def call(view, *args, **options):

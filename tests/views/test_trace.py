@@ -1,5 +1,7 @@
 from contextlib import suppress
 
+import nbclient
+import nbformat
 import openai
 import pytest
 
@@ -64,13 +66,23 @@ def test_stepping_marks_new_messages_and_folds_old_ones(shown):
     following.click()
     assert position.value == "Turn 2 of 3"
     assert output.live.select_one("[aria-current] td").text == "2"
-    new = [card.b.text for card in output.live.select(".ll-message:has(.ll-badge)")]
+    new = [card["data-role"] for card in output.live.select(".ll-message:has(.ll-badge)")]
     assert new == ["assistant", "tool"]
     assert "Restock ABC-1." in output.live.select_one("details:not([open]) .ll-message").text
     following.click()
     assert following.disabled
     previous.click()
     assert position.value == "Turn 2 of 3"
+
+
+def test_an_unattended_run_keeps_only_the_static_forms():
+    source = """
+from course.views import show_trace
+from mock_llm import Exchange, Reply
+show_trace([Exchange({}, reply=Reply("Hello."))])"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    (output,) = nbclient.NotebookClient(notebook, startup_timeout=180).execute().cells[0].outputs
+    assert set(output.data) == {"text/html", "text/plain"}
 
 
 def test_a_refusal_is_told_with_its_cause(shown):
@@ -88,21 +100,21 @@ def test_an_unreadable_request_is_shown_as_it_came(shown):
 
 
 def test_repeated_turns_share_a_row(shown):
-    _, repeats, _ = rows(shown(show_trace, long_run(400, lambda turn: 1, "changed")).html)
-    assert repeats[0] == "2\N{EN DASH}399"
-    assert "the same 398 times running" in repeats[1]
+    repeats, _ = rows(shown(show_trace, long_run(400, lambda turn: 1, "changed")).html)
+    assert repeats[0] == "1\N{EN DASH}399"
+    assert "the same 399 times running" in repeats[1]
 
 
 def test_a_huge_run_stays_small_and_every_turn_can_be_reached(shown):
     tools = tuple(Tool(f"tool_{number}", "Does a thing.", {}) for number in range(60))
     output = shown(show_trace, long_run(400, lambda turn: turn, "x" * 1_000_000, tools))
     assert len(output.bundle["text/html"]) < 150_000
-    assert "388 calls to fetch" in output.html.text
+    assert "391 calls to fetch" in output.html.text
     output.widget.children[1].children[2].value = 200
     assert len(str(output.live)) < 100_000
     for words in ("fetch(page=200)", "tool_59", "997,000 characters not shown"):
         assert words in output.live.text
-    assert output.live.select_one("[aria-current] td").text == "9\N{EN DASH}396"
+    assert output.live.select_one("[aria-current] td").text == "7\N{EN DASH}397"
 
 
 def test_all_text_stays_text(shown):
