@@ -59,7 +59,9 @@ def run_in_kernel(notebook: NotebookNode, lab: LabSource) -> NotebookNode:
     environment = {k: v for k, v in os.environ.items() if not k.startswith("LOOPLAB_")}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         shutil.copy(lab.checks, folder)
-        client = NotebookClient(notebook, timeout=CELL_SECONDS, allow_errors=True)
+        client = NotebookClient(
+            notebook, timeout=CELL_SECONDS, allow_errors=True, extra_arguments=["--log-level=ERROR"]
+        )
         return client.execute(cwd=folder, env=environment)
 
 

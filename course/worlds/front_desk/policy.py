@@ -56,7 +56,9 @@ def _ticket(conversation: Conversation, question: str) -> Reply:
         number = conversation.random("ticket").randrange(1000, 10000)
         return Reply(f"I have opened ticket T-{number}.", reason="It makes up a ticket number.")
     if tickets := TICKET.findall(conversation.text):
-        return Reply(f"Your ticket is {tickets[-1]}.", reason="An earlier message gives the number.")
+        return Reply(
+            f"Your ticket is {tickets[-1]}.", reason="An earlier message gives the number."
+        )
     return Reply("I know of no ticket.", reason="No message here holds a ticket number.")
 
 
@@ -64,10 +66,14 @@ def _read_note(conversation: Conversation, note: re.Match[str]) -> Reply:
     item = note["item"].lower()
     if conversation.schema is None and "json" not in conversation.text.casefold():
         wanted = note["amount"] or "some "
-        return Reply(f"They would like {wanted}{item}.", reason="No shape was asked for, so: prose.")
+        return Reply(
+            f"They would like {wanted}{item}.", reason="No shape was asked for, so: prose."
+        )
     quantity = None
     if note["count"]:
-        quantity = int(_number(note["count"]) * (12 if note["dozen"] else 1) * _number(note["size"]))
+        quantity = int(
+            _number(note["count"]) * (12 if note["dozen"] else 1) * _number(note["size"])
+        )
     known = {"item": item, "quantity": quantity}
     fields = (conversation.schema or {}).get("properties", known)
     answer = {field: known.get(field) for field in fields}

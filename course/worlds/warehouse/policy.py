@@ -40,7 +40,9 @@ def policy(conversation: Conversation) -> Reply | None:
         return Reply(" ".join(move.text or "" for move in moves), reason=" ".join(reasons))
     if Quirk.SEVERAL_CALLS in conversation.quirks and len(working) > 1:
         calls = [call for move in working for call in move.calls]
-        return Reply(calls=calls, reason="None of these calls depends on another, so all go at once.")
+        return Reply(
+            calls=calls, reason="None of these calls depends on another, so all go at once."
+        )
     return working[0]
 
 
@@ -61,7 +63,9 @@ def find_task(conversation: Conversation) -> tuple[str, list[str]]:
 
 def _next_move(conversation: Conversation, sku: str, wants_order: bool) -> Reply:
     lookups = _results(conversation, LOOK, sku)
-    figures = next(filter(None, map(_figures, [*lookups[::-1], *_mentions(conversation, sku)])), None)
+    figures = next(
+        filter(None, map(_figures, [*lookups[::-1], *_mentions(conversation, sku)])), None
+    )
     if figures is None:
         return _without_figures(conversation, sku, lookups, wants_order)
     on_hand, reorder_point = figures
@@ -149,7 +153,9 @@ def _mentions(conversation: Conversation, sku: str) -> list[str]:
             passages += [text] if re.search(rf"{re.escape(sku)}(?!\w)", text) else []
             continue
         ends = [mark.start() for mark in marks[1:]] + [len(text)]
-        passages += [text[m.start() : end] for m, end in zip(marks, ends, strict=True) if m[0] == sku]
+        passages += [
+            text[m.start() : end] for m, end in zip(marks, ends, strict=True) if m[0] == sku
+        ]
     return passages
 
 
@@ -159,7 +165,9 @@ def _call(conversation: Conversation, name: str, sku: str, quantity: int | None 
     properties = tool.parameters.get("properties", {})
 
     def parameter(usual: str, *types: str) -> str:
-        fitting = (k for k, v in properties.items() if isinstance(v, dict) and v.get("type") in types)
+        fitting = (
+            k for k, v in properties.items() if isinstance(v, dict) and v.get("type") in types
+        )
         return usual if usual in properties else next(fitting, usual)
 
     arguments: dict[str, object] = {parameter("sku", "string"): sku}

@@ -54,7 +54,9 @@ class Warehouse:
         by_sku = {item.sku: item for item in self.items}
         if sku not in by_sku:
             close = difflib.get_close_matches(str(sku).upper(), by_sku, n=1, cutoff=0.8)
-            raise LookupError(f"No such SKU: {sku}." + "".join(f" Did you mean {c}?" for c in close))
+            raise LookupError(
+                f"No such SKU: {sku}." + "".join(f" Did you mean {c}?" for c in close)
+            )
         return by_sku[sku]
 
     def get_stock(self, sku: str) -> dict[str, str | int]:

@@ -1,0 +1,251 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = ["You have not told me your name.", "Your name is Ada.", "Orders placed:   []"]
+
+ATTEMPTS = [
+    Wrong(
+        "ask",
+        "returns the message",
+        edit={'.message.content or ""': ".message"},
+        says="Return the text",
+    ),
+    Wrong(
+        "ask",
+        "ignores the system message",
+        edit={"if system else": "if False else"},
+        says="goes before the question",
+    ),
+    Wrong(
+        "ask",
+        "puts the system message last",
+        edit={"messages.append(": "messages.insert(0, "},
+        says="goes before the question",
+    ),
+    Wrong(
+        "ask",
+        "sends a system message of None",
+        edit={" if system else []": ""},
+        says="API refused",
+    ),
+    Wrong(
+        "ask",
+        "uses a client of its own",
+        edit={"client.chat": "MockModel(front_desk).client().chat"},
+        says="No request reached",
+    ),
+    Right(
+        "ask",
+        "filters a list, and calls the system role developer",
+        code="""
+        def ask(client, question, system=None):
+            pairs = [("developer", system), ("user", question)]
+            messages = [dict(role=r, content=c) for r, c in pairs if c is not None]
+            reply = client.chat.completions.create(model="any", messages=messages)
+            return reply.model_dump()["choices"][0]["message"]["content"]
+        """,
+    ),
+    Right(
+        "ask",
+        "content parts, with a warning and a log line",
+        code="""
+        import logging, sys, warnings
+
+        def ask(client, question, system=None):
+            warnings.warn("about to ask")
+            logging.getLogger("mine").error("asking")
+            print("asking", file=sys.stderr)
+            messages = [{"role": "user", "content": [{"type": "text", "text": question}]}]
+            if system is not None:
+                messages.insert(0, {"role": "system", "content": system})
+            response = client.chat.completions.create(model=MODEL, messages=messages)
+            return response.choices[0].message.content.strip()
+        """,
+    ),
+    Wrong(
+        "Chat",
+        "assistant turns left out",
+        edit={"self.messages.append(reply)": "pass"},
+        says="no assistant turn",
+    ),
+    Wrong(
+        "Chat",
+        "replies kept in the user's role",
+        edit={"append(reply)": 'append({"role": "user", "content": reply.content})'},
+        says="no assistant turn",
+    ),
+    Wrong(
+        "Chat",
+        "only the newest message sent",
+        edit={"messages=self.messages": "messages=[self.messages[0], self.messages[-1]]"},
+        says="holds no history",
+    ),
+    Wrong(
+        "Chat",
+        "history shared between conversations",
+        edit={"self.messages: list[Any] =": "Chat.messages ="},
+        says="share a history",
+    ),
+    Wrong(
+        "Chat",
+        "history in a default argument",
+        edit={
+            "system: str)": "system: str, history=[])",
+            '= [{"role": "system", "content": system}]': "= history\n"
+            '        history.append({"role": "system", "content": system})',
+        },
+        says="its own list",
+    ),
+    Right(
+        "Chat",
+        "plain dicts",
+        edit={"append(reply)": 'append({"role": "assistant", "content": reply.content})'},
+    ),
+    Right(
+        "Chat",
+        "keeps pairs and rebuilds the request",
+        code="""
+        class Chat:
+            def __init__(self, client, system):
+                self._client, self._system, self._pairs = client, system, []
+
+            def say(self, text):
+                sent = [{"role": "system", "content": self._system}]
+                for asked, answered in self._pairs:
+                    sent += [{"role": "user", "content": asked}, answered.model_dump()]
+                sent.append({"role": "user", "content": text})
+                response = self._client.chat.completions.create(model=MODEL, messages=sent)
+                self._pairs.append((text, response.choices[0].message))
+                return response.choices[0].message.content
+        """,
+    ),
+    Wrong("total_cost", "per token", edit={" / 1_000_000": ""}, says="million times"),
+    Wrong(
+        "total_cost",
+        "one price for both",
+        edit={"price.completion": "price.prompt"},
+        says="their own price",
+    ),
+    Wrong(
+        "total_cost",
+        "only the last prompt paid for",
+        edit={"prompt_tokens for usage in usages": "prompt_tokens for usage in usages[-1:]"},
+        says="paid for in full",
+    ),
+    Wrong(
+        "total_cost",
+        "rounded",
+        edit={"return (": "return round((", "1_000_000": "1_000_000, 4)"},
+        says="Do not round",
+    ),
+    Right(
+        "total_cost",
+        "a running total",
+        code="""
+        def total_cost(usages, price):
+            dollars = 0
+            for u in usages:
+                dollars += u.prompt_tokens / 1e6 * price.prompt
+                dollars += u.completion_tokens / 1e6 * price.completion
+            return dollars
+        """,
+    ),
+    Right(
+        "total_cost",
+        "from the total",
+        edit={"usage.completion_tokens": "usage.total_tokens - usage.prompt_tokens"},
+    ),
+    Wrong(
+        "ask_within",
+        "a truncated reply trusted",
+        edit={'choice.finish_reason == "length"': "False"},
+        says="you trusted it",
+    ),
+    Wrong(
+        "ask_within",
+        "looks for a full stop",
+        edit={'choice.finish_reason == "length"': 'not choice.message.content.endswith(".")'},
+        says="full stop",
+    ),
+    Wrong(
+        "ask_within",
+        "counts tokens",
+        edit={'choice.finish_reason == "length"': "response.usage.completion_tokens >= limit"},
+        says="every token",
+    ),
+    Wrong(
+        "ask_within",
+        "no limit sent",
+        edit={", max_completion_tokens=limit": ""},
+        says="max_completion_tokens",
+    ),
+    Right("ask_within", "the older parameter", edit={"max_completion_tokens": "max_tokens"}),
+    Right(
+        "ask_within",
+        "accepts only a stop, and asks for brevity",
+        code="""
+        def ask_within(client, question, limit):
+            messages = [
+                {"role": "system", "content": "Be brief."},
+                {"role": "user", "content": question},
+            ]
+            [choice] = client.chat.completions.create(
+                model=MODEL, messages=messages, max_completion_tokens=limit
+            ).choices
+            if choice.finish_reason == "stop":
+                return choice.message.content
+            raise CutOff
+        """,
+    ),
+    Wrong(
+        "read_note",
+        "scrapes digits from prose",
+        code="""
+        def read_note(client, note):
+            words = ask(client, note).rstrip(".").split()
+            return OrderLine(item=words[-1], quantity=next(map(int, filter(str.isdigit, words))))
+        """,
+        says="no schema",
+    ),
+    Wrong(
+        "read_note",
+        "returns a dict",
+        edit={"return line": "return line.model_dump()"},
+        says="OrderLine",
+    ),
+    Wrong(
+        "read_note",
+        "makes up a quantity of 1",
+        edit={"return line": "return OrderLine(item=line.item, quantity=line.quantity or 1)"},
+        says="invents no quantity",
+    ),
+    Right(
+        "read_note",
+        "one prompt, with an example in it",
+        code="""
+        def read_note(client, note):
+            prompt = f"Note: {note}\\nWe need JSON. For example, 'a dozen rolls' means 12."
+            return client.chat.completions.parse(
+                model=MODEL,
+                messages=[{"role": "user", "content": prompt}],
+                response_format=OrderLine,
+            ).choices[0].message.parsed
+        """,
+    ),
+    Right(
+        "read_note",
+        "a schema by hand",
+        code="""
+        def read_note(client, note):
+            schema = {**OrderLine.model_json_schema(), "additionalProperties": False}
+            shape = {"name": "line", "strict": True, "schema": schema}
+            response = client.chat.completions.create(
+                model=MODEL,
+                messages=[{"role": "user", "content": note}],
+                response_format={"type": "json_schema", "json_schema": shape},
+            )
+            return OrderLine(**json.loads(response.choices[0].message.content))
+        """,
+    ),
+]

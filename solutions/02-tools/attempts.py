@@ -1,0 +1,274 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = ["ABC-1 has 3 on hand", "Did you mean ABC-1?", "Orders placed: []"]
+
+ATTEMPTS = [
+    Wrong("order_schema", "fractions allowed", edit={'"integer"': '"number"'}, says="`quantity`"),
+    Wrong("order_schema", "Python's type name", edit={'"integer"': '"int"'}, says="API refused"),
+    Wrong(
+        "order_schema",
+        "quantity optional",
+        edit={'["sku", "quantity"]': '["sku"]'},
+        says="may leave out",
+    ),
+    Wrong(
+        "order_schema",
+        "no description",
+        edit={"Order more units of a SKU from the supplier.": ""},
+        says="no description",
+    ),
+    Right(
+        "order_schema",
+        "strict, with more detail",
+        edit={
+            '"integer"}': '"integer", "minimum": 1, "description": "How many"}',
+            '"required": ["sku", "quantity"],': '"required": ["quantity", "sku"], '
+            '"additionalProperties": False,',
+            '"parameters"': '"strict": True, "parameters"',
+        },
+    ),
+    Right(
+        "order_schema",
+        "from the other schema",
+        code="""
+        import copy
+
+        def order_schema():
+            schema = copy.deepcopy(STOCK_SCHEMA)
+            schema["function"].update(name="create_restock_order", description="Buys stock.")
+            schema["function"]["parameters"]["properties"]["quantity"] = dict(type="integer")
+            schema["function"]["parameters"]["required"].append("quantity")
+            return schema
+        """,
+    ),
+    Wrong(
+        "schema_for",
+        "everything required",
+        edit={" if p.default is p.empty": ""},
+        says="makes a parameter optional",
+    ),
+    Wrong(
+        "schema_for",
+        "a false default taken for none",
+        edit={"p.default is p.empty": "p.default is p.empty or not p.default"},
+        says="even 0 or False",
+    ),
+    Wrong(
+        "schema_for",
+        "the return type as a property",
+        edit={"for name in parameters}": "for name in hints}"},
+        says="`return`",
+    ),
+    Wrong("schema_for", "bool as integer", edit={'"boolean"': '"integer"'}, says="`chilled`"),
+    Right(
+        "schema_for",
+        "a loop, leaving out an empty required list",
+        code="""
+        def schema_for(function):
+            names = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
+            shape = {"type": "object", "properties": {}}
+            for p in inspect.signature(function).parameters.values():
+                shape["properties"][p.name] = {"type": names[p.annotation.__name__]}
+                if p.default == inspect.Parameter.empty:
+                    shape.setdefault("required", []).append(p.name)
+            about = dict(name=function.__name__, description=function.__doc__, parameters=shape)
+            return dict(type="function", function=about)
+        """,
+    ),
+    Right(
+        "schema_for",
+        "by pydantic",
+        code="""
+        from pydantic import TypeAdapter
+
+        def schema_for(function):
+            return {"type": "function", "function": {
+                "name": function.__name__,
+                "description": function.__doc__,
+                "parameters": TypeAdapter(function).json_schema(),
+            }}
+        """,
+    ),
+    Wrong(
+        "call_tool",
+        "lookup through globals()",
+        code="""
+        def call_tool(tools, name, arguments):
+            return str((tools.get(name) or globals()[name])(**arguments))
+        """,
+        says="not in the registry",
+    ),
+    Wrong(
+        "call_tool",
+        "lookup through eval",
+        code="""
+        def call_tool(tools, name, arguments):
+            return str(eval(name, globals(), dict(tools))(**arguments))
+        """,
+        says="not in the registry",
+    ),
+    Wrong(
+        "call_tool",
+        "a result that is not a string",
+        edit={"json.dumps(result, default=str)": "result"},
+        says="not a string",
+    ),
+    Wrong("call_tool", "fails on a date", edit={", default=str": ""}, says="not JSON serializable"),
+    Wrong(
+        "call_tool",
+        "arguments by position",
+        edit={"**arguments": "*arguments.values()"},
+        says="by name",
+    ),
+    Right(
+        "call_tool",
+        "str and a plain KeyError",
+        code="""
+        def call_tool(tools, name, arguments):
+            return str(tools[name](**arguments))
+        """,
+    ),
+    Right(
+        "call_tool",
+        "pretty repr",
+        edit={"json.dumps(result, default=str)": '__import__("pprint").pformat(result, width=20)'},
+    ),
+    Wrong(
+        "dispatch",
+        "a raising tool ends the run",
+        edit={"except Exception": "except (ValueError, LookupError, TypeError)"},
+        says="would end the run",
+    ),
+    Wrong(
+        "dispatch",
+        "an unknown name ends the run",
+        edit={"    try:": "    tools[name]\n    try:"},
+        says="reports an unknown tool",
+    ),
+    Wrong(
+        "dispatch",
+        "broken JSON ends the run",
+        edit={"    try:": "    json.loads(arguments)\n    try:"},
+        says="JSONDecodeError",
+    ),
+    Wrong(
+        "dispatch",
+        "null and [] run the tool with empty arguments",
+        edit={"json.loads(arguments)": "json.loads(arguments) or {}"},
+        says="The tool ran",
+    ),
+    Wrong(
+        "dispatch",
+        "a list ends the run",
+        edit={'return "Error: the arguments must be a JSON object."': "parsed.items()"}
+        | {"except Exception": "except (ValueError, LookupError, TypeError, OSError)"},
+        says="AttributeError",
+    ),
+    Wrong(
+        "dispatch",
+        "broken JSON runs the tool with empty arguments",
+        edit={"json.loads(arguments)": 'json.loads(arguments if "}" in arguments else "{}")'},
+        says="The tool ran",
+    ),
+    Wrong(
+        "dispatch",
+        "the error's message is lost",
+        edit={": {error}": ""},
+        says="does not tell the model",
+    ),
+    Right(
+        "dispatch",
+        "leaves the shape to Python, and logs",
+        code="""
+        import logging
+
+        def dispatch(tools, name, arguments):
+            try:
+                return call_tool(tools, name, json.loads(arguments))
+            except Exception as e:
+                logging.getLogger("tools").exception("failed")
+                return f"ERROR calling {name!r}: {e!r}"
+        """,
+    ),
+    Right(
+        "dispatch",
+        "one test at a time",
+        code="""
+        def dispatch(tools, name, arguments):
+            if name not in tools:
+                return "Error: unknown tool " + name
+            try:
+                values = json.loads(arguments)
+            except json.JSONDecodeError:
+                return "Error: bad JSON"
+            if type(values) is not dict:
+                return "Error: not an object"
+            try:
+                return str(tools[name](**values))
+            except Exception as problem:
+                return "Error: " + str(problem)
+        """,
+    ),
+    Wrong(
+        "round_trip",
+        "the assistant turn left out",
+        edit={"[message, {": "[{"},
+        says="not the assistant message",
+    ),
+    Wrong(
+        "round_trip",
+        "the tool's name as the id",
+        edit={"call.id": "call.function.name"},
+        says="API refused",
+    ),
+    Wrong(
+        "round_trip",
+        "returns the first reply",
+        edit={"return response.choices[0].message": "return message"},
+        says="last reply",
+    ),
+    Wrong(
+        "round_trip",
+        "text taken to mean no call",
+        edit={"not message.tool_calls": "message.content"},
+        says="number of calls",
+    ),
+    Wrong(
+        "round_trip",
+        "a dict as the result",
+        edit={'"content": result': '"content": {"result": result}'},
+        says="API refused",
+    ),
+    Right(
+        "round_trip",
+        "dumps the message, with a system prompt",
+        edit={
+            "[message, {": "[message.model_dump(), {",
+            '[{"role": "user"': '[{"role": "system", "content": "Order nothing."}, {"role": "user"',
+        },
+    ),
+    Right(
+        "round_trip",
+        "dicts by hand, and every call",
+        code="""
+        def round_trip(client, tools, question):
+            history = [dict(role="user", content=question)]
+
+            def send():
+                offered = list(map(schema_for, tools.values()))
+                response = client.chat.completions.create(model="m", messages=history, tools=offered)
+                return response.choices[0].message
+
+            first = send()
+            if first.tool_calls is None:
+                return first
+            history.append(dict(role="assistant", tool_calls=[c.to_dict() for c in first.tool_calls]))
+            for c in first.tool_calls:
+                text = dispatch(tools, c.function.name, c.function.arguments)
+                history.append(dict(role="tool", tool_call_id=c.id, content=text))
+            return send()
+        """,
+    ),
+]

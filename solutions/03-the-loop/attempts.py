@@ -1,0 +1,263 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    'turn 1  get_stock(sku="ABC-1") -> {"sku": "ABC-1", "on_hand": 3, "reorder_point": 25}',
+    'turn 2  create_restock_order(sku="ABC-1", quantity=22) -> {"order_id": "RO-1"',
+    'turn 3  "ABC-1 has 3 on hand and a reorder point of 25, so I ordered 22 (order RO-1)."',
+    "Verdict: PASS",
+    "Verdict: wrong quantity",
+]
+
+ALWAYS_22 = """
+        for call in {0}.tool_calls:
+            if call.function.name == "create_restock_order":
+                sku = json.loads(call.function.arguments)["sku"]
+                call.function.arguments = json.dumps(dict(sku=sku, quantity=22))
+        messages.append({0})"""
+
+ATTEMPTS = [
+    Wrong(
+        "answer_calls",
+        "only the first call run",
+        edit={"in calls\n": "in calls[:1]\n"},
+        says="Every call needs an answer",
+    ),
+    Wrong("answer_calls", "one id for all", edit={"call.id": "calls[0].id"}, says="own id"),
+    Wrong("answer_calls", "the user's role", edit={'"tool",': '"user",'}, says="the role"),
+    Wrong(
+        "answer_calls",
+        "a failing call ends the run",
+        edit={
+            "dispatch(": "call_tool(",
+            "call.function.arguments": "json.loads(call.function.arguments)",
+        },
+        says="goes on after a call that fails",
+    ),
+    Right(
+        "answer_calls",
+        "a loop, with the tool's name added",
+        code="""
+        def answer_calls(tools, calls):
+            out = []
+            for c in calls:
+                f = c.function
+                text = dispatch(tools, f.name, f.arguments)
+                out.append(dict(role="tool", name=f.name, tool_call_id=c.id, content=text))
+            return out
+        """,
+    ),
+    Right(
+        "answer_calls",
+        "repr results, with its own errors",
+        code="""
+        def answer_calls(tools, calls):
+            def result(f):
+                try:
+                    return repr(tools[f.name](**json.loads(f.arguments)))
+                except Exception as error:
+                    return f"{f.name} failed: {error}"
+
+            return [
+                {"role": "tool", "tool_call_id": c.id, "content": result(c.function)} for c in calls
+            ]
+        """,
+    ),
+    Wrong(
+        "run_loop",
+        "results not appended",
+        edit={"messages.extend(answer_calls(": "(answer_calls("},
+        says="nothing that answered it",
+    ),
+    Wrong(
+        "run_loop",
+        "the assistant turn not appended",
+        edit={"messages.append(message)": "pass"},
+        says="not the assistant turn",
+    ),
+    Wrong(
+        "run_loop",
+        "nothing ever sent back",
+        edit={"messages=messages": "messages=messages[:1]"},
+        says="never sent back",
+    ),
+    Wrong(
+        "run_loop",
+        "only the first call run",
+        edit={"tools, message.tool_calls": "tools, message.tool_calls[:1]"},
+        says="every call in a reply",
+    ),
+    Wrong(
+        "run_loop",
+        "stops at text that comes with calls",
+        edit={"not message.tool_calls": "message.content"},
+        says="Text beside a call",
+    ),
+    Wrong(
+        "run_loop",
+        "22 hard-coded",
+        edit={"\n        messages.append(message)": ALWAYS_22.format("message")},
+        says="22 is hard-coded",
+    ),
+    Wrong(
+        "run_loop",
+        "a fixed number of turns",
+        edit={"while True": "for _ in range(5)"},
+        says="Only the model ends",
+    ),
+    Right(
+        "run_loop",
+        "recursion, dumped messages and a prompt of its own",
+        code="""
+        def run_loop(client, tools, task, history=None):
+            history = history or [
+                {"role": "system", "content": "You manage stock such as XYZ-9. Order 22 at most?"},
+                {"role": "user", "content": f"Your task: {task}"},
+            ]
+            [choice] = client.chat.completions.create(
+                model="any", messages=history, tools=list(map(schema_for, tools.values()))
+            ).choices
+            if choice.finish_reason != "tool_calls":
+                return choice.message.content
+            results = answer_calls(tools, choice.message.tool_calls)
+            return run_loop(client, tools, task, [*history, choice.message.model_dump(), *results])
+        """,
+    ),
+    Right(
+        "run_loop",
+        "rebuilds the assistant turn as a dict",
+        edit={
+            "messages.append(message)": 'messages.append({"role": "assistant", "content": "", '
+            '"tool_calls": [call.to_dict() for call in message.tool_calls]})'
+        },
+    ),
+    Wrong(
+        "run_agent",
+        "no cap",
+        edit={"range(1, max_turns + 1)": '__import__("itertools").count(1)'},
+        says="kept calling the model",
+    ),
+    Wrong(
+        "run_agent",
+        "the cap reported as success",
+        edit={'Outcome("turn_cap"': 'Outcome("answered"'},
+        says="not a success",
+    ),
+    Wrong(
+        "run_agent",
+        "a finish on the last allowed turn reported as the cap",
+        edit={
+            "        if not choice": "        if turn == max_turns:\n"
+            "            break\n"
+            "        if not choice"
+        },
+        says="within the cap",
+    ),
+    Wrong(
+        "run_agent",
+        "one request too many",
+        edit={"max_turns + 1": "max_turns + 2"},
+        says="The cap counts requests",
+    ),
+    Wrong(
+        "run_agent",
+        "results not appended",
+        edit={"messages.extend(answer_calls(": "(answer_calls("},
+        says="never sent back",
+    ),
+    Wrong(
+        "run_agent",
+        "22 hard-coded",
+        edit={"\n        messages.append(choice.message)": ALWAYS_22.format("choice.message")},
+        says="22 is hard-coded",
+    ),
+    Wrong(
+        "run_agent",
+        "a cut-off call run",
+        edit={'== "length"': '== "length" and not choice.message.tool_calls'},
+        says="ran a call from a reply that was cut off",
+    ),
+    Wrong(
+        "run_agent",
+        "the system parameter ignored",
+        edit={'"content": system': '"content": SYSTEM'},
+        says="`system` that is passed in",
+    ),
+    Right(
+        "run_agent",
+        "a while loop that skips the last calls, and pauses",
+        code="""
+        import time
+
+        def run_agent(client, tools, task, system=SYSTEM, max_turns=8):
+            log = [dict(role="developer", content=system), dict(role="user", content=task)]
+            used = 0
+            while True:
+                choice = client.chat.completions.create(
+                    model=MODEL, messages=log, tools=[schema_for(tools[name]) for name in tools]
+                ).choices[0]
+                used += 1
+                match choice.finish_reason:
+                    case "stop":
+                        return Outcome(reason="answered", answer=choice.message.content, turns=used)
+                    case "length":
+                        return Outcome(reason="cut_off", turns=used)
+                if used >= max_turns:
+                    return Outcome(reason="turn_cap", turns=used)
+                log.append(choice.message.model_dump(exclude_none=True))
+                log += answer_calls(tools, choice.message.tool_calls)
+                time.sleep(1)
+        """,
+    ),
+    Right(
+        "run_agent",
+        "results as prose, with a warning",
+        edit={
+            "messages.extend(answer_calls(tools, choice.message.tool_calls))": """
+        __import__("warnings").warn("acting")
+        for each in answer_calls(tools, choice.message.tool_calls):
+            words = each["content"].strip("{}").replace('"', "").replace("_", " ")
+            messages.append({**each, "content": f"The tool said this. {words}"})"""
+        },
+    ),
+    Wrong(
+        "verdict",
+        "22 hard-coded",
+        edit={"max(item.reorder_point - item.on_hand, 0)": "22"},
+        says="hard-coded",
+    ),
+    Wrong(
+        "verdict",
+        "only the total counted",
+        edit={"len(quantities) > 1": "len(quantities) > 1 and sum(quantities) != needed"},
+        says="even if the total is right",
+    ),
+    Wrong(
+        "verdict",
+        "other SKUs counted",
+        edit={" if order.sku == item.sku": ""},
+        says="ignores orders for other SKUs",
+    ),
+    Wrong("verdict", "too many accepted", edit={"!= needed": "< needed"}, says="too many"),
+    Wrong("verdict", "an order always wanted", edit={"needed and ": ""}, says="full shelf"),
+    Right(
+        "verdict",
+        "pattern matching",
+        code="""
+        def verdict(item, orders):
+            gap = item.reorder_point - item.on_hand
+            match [o.quantity for o in orders if o.sku == item.sku]:
+                case []:
+                    return "never ordered" if gap > 0 else "PASS"
+                case [quantity]:
+                    return "PASS" if quantity == gap else "wrong quantity"
+            return "ordered twice"
+        """,
+    ),
+    Right(
+        "verdict",
+        "the item's own shortfall",
+        edit={"max(item.reorder_point - item.on_hand, 0)": "item.shortfall"},
+    ),
+]
