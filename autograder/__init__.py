@@ -1,6 +1,7 @@
 """Checks, and the building and grading of notebooks. Knows no lab and no world.
 
-A lab's `checks.py` uses `Lab`, `Trial` and `same`; its `attempts.py` uses `Right` and `Wrong`.
+A lab's `checks.py` uses `Lab`, `Exercise`, `Trial` and `same`. Its `attempts.py` uses `Right`
+and `Wrong`.
 """
 
 from importlib import import_module
@@ -8,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from autograder.authoring.attempts import Right, Wrong
+    from autograder.exercise import Exercise
     from autograder.lab import Lab
     from autograder.trial import Trial, same
 
-__all__ = ["Lab", "Right", "Trial", "Wrong", "same"]
+__all__ = ["Exercise", "Lab", "Right", "Trial", "Wrong", "same"]
 
 # Loaded on first use: they bring in `openai`, which would make `looplab --help` slow.
 _HOMES = {
+    "Exercise": "exercise",
     "Lab": "lab",
     "Right": "authoring.attempts",
     "Trial": "trial",

@@ -8,6 +8,7 @@ import logging
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -70,15 +71,17 @@ def run_contained(case: Case, trial: Trial, seconds: float) -> Ending:
 def _halt(worker: threading.Thread, trial: Trial) -> bool:
     """Stop the worker if it is still running, and say whether it was."""
 
-    class Halt(Halted):
-        def __init__(self) -> None:
-            # This runs in the worker. Raising again on the learner's next line gets the
-            # exception out of a bare `except:`, which would otherwise swallow it for ever.
+    def raise_on_next_line(_: object) -> None:
+        if threading.current_thread() is worker:
             sys.settrace(lambda *_: None)
-            frame = inspect.currentframe()
-            while frame := frame and frame.f_back:
+            for frame, _ in traceback.walk_stack(sys._getframe()):
                 if frame.f_globals is trial.namespace:
                     frame.f_trace = raise_again
+
+    class Halt(Halted):
+        # A bare `except:` in a loop would swallow the exception for ever. So whenever one is
+        # made or dropped, another is raised on the learner's next line, until one gets out.
+        __init__ = __del__ = raise_on_next_line
 
     def raise_again(frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":

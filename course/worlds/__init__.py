@@ -1,4 +1,4 @@
-"""The simulated places that agents act in. Each folder holds one world and the mock's policy for it."""
+"""The simulated places that agents act in. Each folder holds a world and the mock's policy."""
 
 from functools import cache
 from importlib import import_module
@@ -9,7 +9,7 @@ from mock_llm import Conversation, Reply
 
 
 def any_world(conversation: Conversation) -> Reply | None:
-    """Play a world of the course, chosen by its tools, such as get_stock and create_restock_order."""
+    """Play the course's world that fits the tools: try get_stock and create_restock_order."""
     for world in _policies():
         if conversation.offers(*world.TOOLS) and (reply := world.policy(conversation)):
             assert isinstance(reply, Reply)

@@ -6,7 +6,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletionMessageFunctionToolCall
 
-from autograder import Lab, Trial
+from autograder import Exercise, Lab, Trial
 from course.worlds.warehouse.policy import policy
 from course.worlds.warehouse.world import LESSON_ITEMS, Item, Order, Warehouse
 from mock_llm import Call, Conversation, MockModel, Quirk, Reply, script
@@ -155,7 +155,7 @@ def restock(t: Trial, which: Sequence[int], *quirks: Quirk, **options: object) -
     return returned, model
 
 
-def add_loop_cases(case: Any, expect_result: Callable[[Trial, Any, MockModel], None]) -> None:
+def add_loop_cases(loop: Exercise, expect_result: Callable[[Trial, Any, MockModel], None]) -> None:
     """The cases that both loops must pass."""
     stories: list[tuple[str, list[int], list[Quirk]]] = [
         ("orders exactly what is missing", [0], []),
@@ -166,7 +166,7 @@ def add_loop_cases(case: Any, expect_result: Callable[[Trial, Any, MockModel], N
     ]
     for title, which, quirks in stories:
 
-        @case(title)
+        @loop.case(title)
         def _(t: Trial, which: list[int] = which, quirks: list[Quirk] = quirks) -> None:
             expect_result(t, *restock(t, which, *quirks))
 
@@ -195,7 +195,7 @@ def expect_final_text(t: Trial, returned: object, model: MockModel) -> None:
     t.equal(returned, final_text(model), "what you return", "Return the text of the last reply.")
 
 
-add_loop_cases(run_loop.case, expect_final_text)
+add_loop_cases(run_loop, expect_final_text)
 
 
 @run_loop.case("takes as many turns as the model needs")
@@ -229,9 +229,7 @@ def expect_outcome(t: Trial, outcome: Any, model: MockModel, reason: str, likely
     t.equal(outcome.answer, final_text(model) if reason == "answered" else None, "`answer`")
 
 
-add_loop_cases(
-    run_agent.case, lambda t, result, model: expect_outcome(t, result, model, "answered")
-)
+add_loop_cases(run_agent, lambda t, result, model: expect_outcome(t, result, model, "answered"))
 
 
 @run_agent.case("opens with the system message")
