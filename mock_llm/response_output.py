@@ -86,14 +86,14 @@ def events(whole: Json) -> Iterator[Event]:
 
 
 def _happenings(whole: Json) -> Iterator[_Happening]:
-    begun = whole | {"status": "in_progress", "output": [], "incomplete_details": None}
+    begun: Json = whole | {"status": "in_progress", "output": [], "incomplete_details": None}
     del begun["usage"]
     yield "created", {"response": begun}, 0
     yield "in_progress", {"response": begun}, 0
     for index, item in enumerate(whole["output"]):
         is_message = item["type"] == "message"
-        empty = item | {"status": "in_progress"}
-        empty |= {"content": []} if is_message else {"arguments": ""}
+        empty: Json = item | {"status": "in_progress"}
+        empty.update({"content": []} if is_message else {"arguments": ""})
         tokens = count_tokens(item.get("name", ""))
         yield "output_item.added", {"output_index": index, "item": empty}, tokens
         place = {"item_id": item["id"], "output_index": index}

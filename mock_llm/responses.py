@@ -26,14 +26,17 @@ MAX_STORED_TOKENS = 10_000_000
 
 _BEYOND_US = {
     "background": "background requests",
+    "background_options": "background requests",
     "context_management": "compaction on the server",
     "conversation": "stored conversations",
+    "image": "image output",
     "prompt": "stored prompts",
 }
 PARAMETERS = SHARED_PARAMETERS.union(
     _BEYOND_US,
     ("input", "instructions", "previous_response_id", "max_output_tokens", "text"),
     ("include", "max_tool_calls", "reasoning", "truncation"),
+    ("access_programs", "storage_routing"),
 )
 _ITEMS = ("message", "function_call", "function_call_output", "reasoning", "item_reference")
 _ROLES = ("system", "developer", "user", "assistant")

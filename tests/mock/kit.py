@@ -1,0 +1,55 @@
+"""Requests and loops that the mock's tests share."""
+
+import json
+
+from mock_llm import Call, Reply
+
+CHAT, RESPONSES, EMBEDDINGS = "/v1/chat/completions", "/v1/responses", "/v1/embeddings"
+USER = {"role": "user", "content": "Restock ABC-1."}
+TWO_CALLS = Reply("Looking.", [Call.of("get_stock", sku="ABC-1"), Call.of("get_stock", sku="D-2")])
+
+
+def strict_object(**properties):
+    return {
+        "type": "object",
+        "properties": {name: {"type": kind} for name, kind in properties.items()},
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+FUNCTIONS = [
+    {"name": "get_stock", "parameters": strict_object(sku="string")},
+    {"name": "create_restock_order", "parameters": strict_object(sku="string", quantity="integer")},
+]
+TOOLS = [{"type": "function", "function": function} for function in FUNCTIONS]
+FLAT_TOOLS = [{"type": "function", **function} for function in FUNCTIONS]
+
+
+def ask(model, *messages, **options):
+    create = model.client().chat.completions.create
+    return create(**{"model": "any", "messages": list(messages or [USER]), **options})
+
+
+def restock(client, warehouse, turns=10):
+    """A sound loop: errors go back as results. It returns the final text, or None at the cap."""
+    messages = [{"role": "user", "content": f"Restock {warehouse.items[0].sku}."}]
+    for _ in range(turns):
+        response = client.chat.completions.create(model="any", messages=messages, tools=TOOLS)
+        turn = response.choices[0].message
+        messages.append(turn)
+        if not turn.tool_calls:
+            return turn.content
+        for call in turn.tool_calls:
+            try:
+                result = warehouse.tools[call.function.name](**json.loads(call.function.arguments))
+            except (KeyError, ValueError) as error:
+                result = {"error": repr(error)}
+            messages.append(
+                {"role": "tool", "tool_call_id": call.id, "content": json.dumps(result)}
+            )
+    return None
+
+
+def ordered(warehouse):
+    return [order.quantity for order in warehouse.orders]
