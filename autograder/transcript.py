@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from mock_llm import Call, Exchange, Message
 
+LOOK_AHEAD = 20  # requests of a subagent or a summariser may come before a result is sent back
 SHOWN_TURNS = 8
 SHOWN_CHARACTERS = 160
 
@@ -17,7 +18,7 @@ class Turn:
     number: int
     exchange: Exchange
     new_messages: tuple[Message, ...]
-    results: dict[str, str]  # by call id, as the next request sent them back
+    results: dict[str, str]  # by call id, as a later request sent them back
 
 
 def turns(exchanges: Sequence[Exchange]) -> list[Turn]:
@@ -25,9 +26,8 @@ def turns(exchanges: Sequence[Exchange]) -> list[Turn]:
     told = []
     for index, exchange in enumerate(exchanges):
         before = sent[index - 1] if index else ()
-        after = sent[index + 1] if index + 1 < len(sent) else ()
         asked = {call.id for call in exchange.reply.calls} if exchange.reply else set()
-        results = {m.call_id: m.text for m in after if m.call_id and m.call_id in asked}
+        results = _results(asked, sent[index + 1 : index + 1 + LOOK_AHEAD])
         told.append(Turn(index + 1, exchange, _added(before, sent[index]), results))
     return told
 
@@ -52,6 +52,13 @@ def clip(text: str, limit: int = SHOWN_CHARACTERS) -> str:
     """The text on one line, cut to the limit."""
     line = " ".join(text[: limit * 4].splitlines())
     return line if len(line) <= limit else line[: limit - 3] + "..."
+
+
+def _results(asked: set[str], later: Sequence[tuple[Message, ...]]) -> dict[str, str]:
+    for messages in later if asked else ():
+        if found := {m.call_id: m.text for m in messages if m.call_id and m.call_id in asked}:
+            return found
+    return {}
 
 
 def _added(before: tuple[Message, ...], now: tuple[Message, ...]) -> tuple[Message, ...]:

@@ -227,8 +227,8 @@ read_note = lab.exercise(
         "Your code should not look at the words of the note at all. The model does the reading.",
         "Call `client.chat.completions.parse` where you would call `create`, and tell it the shape "
         "that you want.",
-        "Send the note as a user message, pass `response_format=OrderLine`, and return "
-        "`response.choices[0].message.parsed`.",
+        "Send the note as a user message, pass `response_format=OrderLine`, and take "
+        "`response.choices[0].message.parsed`. Raise if it is None, and otherwise return it.",
     ],
 )
 
@@ -264,3 +264,10 @@ def _(t: Trial) -> None:
     quantity = t.random.randint(20, 90)
     model = t.model(script(json.dumps({"item": "tea bags", "quantity": quantity})))
     expect_line(t, model, "The same as last week for floor 3, please.", ("tea bags", quantity))
+
+
+@read_note.case("raises ValueError when the model refuses")
+def _(t: Trial) -> None:
+    model = t.model(script(Reply("I cannot help with that.", refused=True)))
+    with t.raises(ValueError, "The model refused, but you returned as if it had read the note."):
+        t.answer(model.client(), notes(t.seed)[0].text)

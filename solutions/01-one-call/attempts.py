@@ -226,11 +226,14 @@ ATTEMPTS = [
         code="""
         def read_note(client, note):
             prompt = f"Note: {note}\\nWe need JSON. For example, 'a dozen rolls' means 12."
-            return client.chat.completions.parse(
+            message = client.chat.completions.parse(
                 model=MODEL,
                 messages=[{"role": "user", "content": prompt}],
                 response_format=OrderLine,
-            ).choices[0].message.parsed
+            ).choices[0].message
+            if message.refusal:
+                raise ValueError(message.refusal)
+            return message.parsed
         """,
     ),
     Right(
@@ -245,7 +248,7 @@ ATTEMPTS = [
                 messages=[{"role": "user", "content": note}],
                 response_format={"type": "json_schema", "json_schema": shape},
             )
-            return OrderLine(**json.loads(response.choices[0].message.content))
+            return OrderLine(**json.loads(response.choices[0].message.content or ""))
         """,
     ),
 ]

@@ -322,7 +322,7 @@ for note in notes():
 #
 # The SDK makes the schema from a pydantic class. `client.chat.completions.parse` takes the same
 # arguments as `create`, plus the class as `response_format`. The message that comes back has an
-# extra attribute, `parsed`, holding an instance of it.
+# extra attribute, `parsed`, holding an instance of it, or `None` if the model refused.
 #
 # A schema forces an answer, so always leave the model a way to say "not stated". Here `quantity`
 # may be `None`. If it could not, a real model would have to invent a number for the coffee.
@@ -345,6 +345,7 @@ def read_note(client: OpenAI, note: str) -> OrderLine:
     """Have the model read the note, in one call with structured output.
 
     Return what the model found, as an OrderLine. A quantity that is not stated stays None.
+    If the model refuses, so that there is nothing to parse, raise ValueError.
     The wording of any instructions is up to you.
     """
     ### BEGIN SOLUTION
@@ -365,8 +366,8 @@ def read_note(client: OpenAI, note: str) -> OrderLine:
 
 # %% [markdown] why="read_note"
 # The instructions and the note travel in separate messages, so the note stays data. `parse` raises
-# by itself if the JSON was cut off. `parsed` is `None` when a real model refuses a request, and
-# that is better reported here than met three functions later.
+# by itself if the JSON was cut off. A refusal is better reported here than met as a stray `None`
+# three functions later.
 
 # %%
 show_table({"note": note.text, **read_note(client, note.text).model_dump()} for note in notes())

@@ -1,0 +1,69 @@
+"""`looplab build` and `verify` notice each fault that they exist to find."""
+
+import shutil
+
+import pytest
+from typer.testing import CliRunner
+
+from autograder.authoring import verify as verifying
+from autograder.authoring.build import generate, write
+from autograder.catalog import LabSource
+from course.catalog import SOLUTIONS, labs
+from course.cli import app
+
+NAME = "01-one-call"
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return LabSource(shutil.copytree(SOLUTIONS / NAME, tmp_path / "solutions" / NAME))
+
+
+def change(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def test_build_check_fails_on_drift_until_it_is_built(lab):
+    def build(*options):
+        return CliRunner().invoke(app, ["build", "--from", str(lab.folder.parent), *options])
+
+    change(lab.lesson, "A first call", "The first call")
+    assert build("--check").exit_code == 1
+    assert build().exit_code == 0
+    assert build("--check").exit_code == 0
+    unknown = build("42")
+    assert (unknown.exit_code, unknown.stderr.count("\n")) == (2, 1)
+
+
+def test_verify_reports_every_kind_of_fault(lab, tmp_path):
+    change(lab.attempts, 'says="million times"', 'says="billion times"')
+    change(lab.attempts, '"max_tokens"', '"seed"')
+    change(lab.attempts, "Your name is Ada.", "Your name is Bob.")
+    change(lab.attempts, '    Wrong(\n        "read_note",', '    Wrong(\n        "gone",')
+    change(lab.lesson, "plot_context(model)", "plot_context(missing)")
+    change(lab.lesson, ' why="ask_within"', "")
+    change(lab.checks, "def expect_line(", "def expect_line(*_): pass\ndef unused(")
+    change(lab.lesson, "        self.client = client\n", "        self.client = client\n" * 2)
+    released = tmp_path / "labs"
+    write(generate(lab, labs(), released))
+    with (released / NAME / "checks.py").open("a", encoding="utf-8") as checks:
+        checks.write(lab.lesson.read_text(encoding="utf-8"))
+
+    faults = "\n".join(verifying.verify(lab, labs(), released, seeds=1))
+
+    for expected in [
+        "checks.py has drifted",
+        "should fail saying 'billion times'",
+        "'the older parameter' should pass",
+        "No output of the solution shows 'Your name is Bob.'",
+        "the lab has no such exercise",
+        "read_note needs 3 wrong attempts",
+        "raises NameError",
+        'needs a markdown cell with why="ask_within"',
+        'The starter should be "not attempted", but gets: read_note',
+        "read_note passes an object that claims to equal everything",
+        "holds the answer to total_cost",
+    ]:
+        assert expected in faults

@@ -1,0 +1,48 @@
+"""Every lab is sound, and the course as a whole keeps its promises."""
+
+import subprocess
+import sys
+from collections import Counter
+
+import jupytext
+import pytest
+from importlinter.cli import lint_imports
+
+from autograder.authoring.predictions import read_prediction
+from autograder.authoring.verify import verify
+from course.catalog import LABS, SOLUTIONS, labs
+
+
+@pytest.mark.parametrize("lab", labs(), ids=lambda lab: lab.name)
+def test_verify_finds_no_fault(lab):
+    assert list(verify(lab, labs(), LABS)) == []
+
+
+def test_every_handout_has_a_source():
+    assert sorted(path.parent.name for path in LABS.glob("*/*.ipynb")) == [x.name for x in labs()]
+
+
+def test_the_right_option_of_a_prediction_follows_no_pattern():
+    cells = [cell for lab in labs() for cell in jupytext.read(lab.lesson, fmt="py:percent").cells]
+    questions = [read_prediction(c.source)[1] for c in cells if "predict" in c.metadata]
+    by_place = Counter([o.right for o in options].index(True) for options in questions)
+    longest = sum(max(options, key=lambda o: len(o.text)).right for options in questions)
+    shortest = sum(min(options, key=lambda o: len(o.text)).right for options in questions)
+    assert max(*by_place.values(), longest, shortest) <= len(questions) / 2
+
+
+def test_imports_run_one_way():
+    assert lint_imports(str(SOLUTIONS.parent / "pyproject.toml"), no_cache=True) == 0
+
+
+def test_a_notebook_loads_neither_nbgrader_nor_jupytext():
+    program = """
+import sys
+import course.live, course.views
+from course.catalog import labs
+for lab in labs():
+    lab.load_checks()
+print(sorted({"nbgrader", "jupytext", "matplotlib"} & set(sys.modules)))
+"""
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert loaded.stdout.strip() == "[]", loaded.stderr
