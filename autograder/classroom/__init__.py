@@ -1,0 +1,1 @@
+"""A class: an ordinary nbgrader course folder, and the commands that work inside it."""

@@ -1,0 +1,90 @@
+"""Which of a student's files to grade."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from autograder.classroom.archives import zip_files
+from autograder.classroom.senders import Sent
+from autograder.errors import UnusableInput
+from autograder.submission.saved import parse_notebook
+from autograder.submission.starter import Starter
+from autograder.submission.work import Work, take_work
+
+MAX_CANDIDATES = 40
+COPY_NUMBER = re.compile(r"(?:-(\d{1,3})| ?\((\d{1,3})\))$")  # Canvas's, and a browser's
+
+
+@dataclass(frozen=True)
+class Choice:
+    sent: Sent | None
+    work: Work | None = None
+    problem: str = ""  # why there is no work
+    repairs: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def choose(sent: Sequence[Sent], starter: Starter) -> Choice:
+    """The newest notebook of this lab that holds answers. Names do not matter; contents do."""
+
+    def unlikeliness(each: Sent) -> tuple[bool, bool]:
+        return not _is_notebook(each), starter.name not in each.file.path.name
+
+    candidates = sorted(_unzipped(sent), key=unlikeliness)
+    tried = [_read(each, starter) for each in candidates[:MAX_CANDIDATES]]
+    if not tried:
+        return Choice(None, problem="No file was handed in.")
+    usable = [choice for choice in tried if choice.work]
+    choice = max(usable, key=_preference) if usable else tried[0]
+    assert choice.sent
+    name = choice.sent.file.path
+    others = [str(each.file.path)[:80] for each in candidates if each is not choice.sent]
+    more = f" and {len(others) - 5} more" if len(others) > 5 else ""
+    notes = [f"took {str(name)[:80]}, and left {', '.join(others[:5])}{more}"] if others else []
+    expected = (starter.name, ".ipynb")
+    renamed = (
+        COPY_NUMBER.sub("", name.stem),
+        name.suffix,
+    ) != expected and name.stem != starter.name
+    repairs = [f"the file was renamed to {name.name[:80]}"] if renamed else []
+    if choice.sent.names_the_student or not choice.work:
+        repairs = []
+    return replace(choice, repairs=tuple(repairs), notes=tuple(notes))
+
+
+def _read(sent: Sent, starter: Starter) -> Choice:
+    try:
+        data = sent.file.read()
+        if sent.file.path.suffix.lower() == ".zip":
+            zip_files(io.BytesIO(data))
+            raise UnusableInput("The zip holds no notebook.")
+        return Choice(sent, take_work(parse_notebook(data), starter))
+    except UnusableInput as error:
+        return Choice(sent, problem=f"{sent.file.path.name[:80]}: {error}")
+
+
+def _unzipped(sent: Sequence[Sent]) -> Iterator[Sent]:
+    """A student's own zip stands for the notebooks in it."""
+    for number, each in enumerate(sent):
+        inside = []
+        if each.file.path.suffix.lower() == ".zip" and number < MAX_CANDIDATES:
+            try:
+                files = zip_files(io.BytesIO(each.file.read()))
+                inside = [replace(each, file=file, names_the_student=False) for file in files]
+            except UnusableInput:
+                pass  # `_read` gives the cause
+        yield from [found for found in inside if _is_notebook(found)] or [each]
+
+
+def _is_notebook(sent: Sent) -> bool:
+    return ".ipynb" in sent.file.path.name.lower()
+
+
+def _preference(choice: Choice) -> tuple[object, ...]:
+    assert choice.work and choice.sent
+    file, answered = choice.sent.file, len(choice.work.answers)
+    is_named_right = file.path.stem == choice.work.starter.name
+    copy = None if is_named_right else COPY_NUMBER.search(file.path.stem)
+    number = int(copy[1] or copy[2]) if copy else 0
+    return answered > 0, choice.sent.attachment, answered, number, is_named_right, file.modified

@@ -1,0 +1,81 @@
+"""Final marks, with manual ones and late penalties, for a spreadsheet or a learning platform."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbgrader.api import MissingEntry
+
+from autograder.catalog import LabSource
+from autograder.classroom.folder import ClassFolder
+from autograder.classroom.gradebook import LabBook, open_gradebook
+from autograder.classroom.platforms import Form
+from autograder.classroom.publish import publish
+from autograder.classroom.sheets import show, write_sheet
+from autograder.classroom.standing import Standing, standings
+from autograder.errors import UnusableInput
+
+
+@dataclass(frozen=True)
+class LabMarks:
+    lab: LabSource
+    most: float
+    everyone: list[Standing]
+
+    def cautions(self) -> Iterator[str]:
+        """Marks that are exported, but may not be final."""
+        counted = [(s.student, s.marks) for s in self.everyone if s.marks and s.total is not None]
+        for what, students in {
+            "written answer not marked yet, so counted as 0": [s for s, m in counted if m.unmarked],
+            "answer changed after it was marked by hand": [s for s, m in counted if m.outdated],
+        }.items():
+            if students:
+                more = f" and {len(students) - 10} more" if len(students) > 10 else ""
+                yield f"{self.lab.name}: {what}: {', '.join(students[:10])}{more}"
+
+
+def final_marks(folder: ClassFolder, labs: Sequence[LabSource]) -> list[LabMarks]:
+    """The labs that have submissions, with their feedback and reports brought up to date."""
+    found = []
+    with folder.locked(), open_gradebook(folder) as gradebook:
+        for lab in labs:
+            try:
+                book = LabBook(folder, lab, gradebook)
+            except MissingEntry:
+                continue
+            book.apply_late_penalties()
+            if everyone := standings(folder, lab, book):
+                publish(folder, lab, book.points, everyone)
+                found.append(LabMarks(lab, sum(book.points.values()), everyone))
+    if not found:
+        raise UnusableInput("There are no marks yet. Run `looplab class grade` first.")
+    return found
+
+
+def export_table(labs: Sequence[LabMarks], output: Path) -> list[str]:
+    """A row for each student and a column for each lab. Returns what the instructor should know."""
+    totals = [{standing.student: standing.total for standing in lab.everyone} for lab in labs]
+    rows: list[list[object]] = [
+        [student, *(each.get(student) for each in totals)]
+        for student in sorted(set[str]().union(*totals))
+    ]
+    header: list[object] = [
+        "student",
+        *(f"{lab.lab.name} (out of {show(lab.most)})" for lab in labs),
+    ]
+    write_sheet(output, [header, *rows])
+    return [
+        f"{standing.student}: no mark for {lab.lab.name}, {standing.why_no_mark}"
+        for lab in labs
+        for standing in lab.everyone
+        if standing.total is None
+    ]
+
+
+def export_form(lab: LabMarks, form: Form, output: Path) -> list[str]:
+    filled, problems = form.fill(lab.everyone, lab.most)
+    write_sheet(output, [form.sheet.header, *form.sheet.rows], form.sheet.separator)
+    summary = f"Filled in {filled} of {len(form.lines)} rows of {form.sheet.header[form.column]!r}"
+    if form.out_of and form.out_of != lab.most:
+        summary += f", scaled from {show(lab.most)} points to {show(form.out_of)}"
+    return [f"{summary}.", *problems]

@@ -1,0 +1,167 @@
+"""Making and opening a class folder."""
+
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from autograder.catalog import LabSource, find_labs, pick
+from autograder.classroom.files import files_in, fingerprint
+from autograder.errors import UnusableInput
+
+if TYPE_CHECKING:
+    from traitlets.config import Config
+
+FORMAT = 1
+MARKER = "looplab-class.json"
+SECRET = "class-secret.txt"
+CONFIG = "nbgrader_config.py"
+AUTHOR_ONLY = ("lesson.py", "attempts.py")
+
+CONFIGURE = """\
+from autograder.classroom.stock import configure
+
+configure(c, __file__)
+"""
+CONFIG_TEXT = f"""\
+c = get_config()
+
+# Puts {SECRET} in LOOPLAB_CLASS_SECRET for the hidden tests, and hardens
+# `nbgrader autograde` and `generate_feedback`. Your own settings go below it.
+{CONFIGURE}
+c.CourseDirectory.course_id = "{{course_id}}"
+"""
+
+
+@dataclass(frozen=True)
+class ClassFolder:
+    root: Path
+
+    @classmethod
+    def open(cls, start: Path) -> "ClassFolder":
+        """The class that `start` is in."""
+        start = start.resolve()
+        root = next((path for path in (start, *start.parents) if (path / MARKER).is_file()), None)
+        if root is None:
+            raise UnusableInput(
+                f"{start} is not a class folder. Go to one, or make one with `looplab class init`."
+            )
+        _require_format(root / MARKER)
+        return cls(root)
+
+    @property
+    def labs(self) -> list[LabSource]:
+        return find_labs(self.root / "source")
+
+    def lab(self, wanted: str) -> LabSource:
+        return pick(self.labs, wanted)
+
+    @cached_property
+    def secret(self) -> str:
+        return read_secret(self.root)
+
+    def edition(self, lab: LabSource) -> str:
+        """Changes whenever the lab, or the numbers that it is graded on, change."""
+        return fingerprint(files_in(lab.folder), self.secret)
+
+    @cached_property
+    def config(self) -> "Config":
+        """nbgrader's settings, as its own commands would read them here."""
+        from traitlets.config.loader import PyFileConfigLoader
+
+        try:
+            config = PyFileConfigLoader(CONFIG, path=str(self.root)).load_config()
+        except Exception as error:
+            raise UnusableInput(f"{self.root / CONFIG} cannot be used: {error}") from None
+        config.CourseDirectory.root = str(self.root)
+        return config
+
+    @cached_property
+    def course(self) -> Any:
+        from nbgrader.coursedir import CourseDirectory
+
+        return CourseDirectory(config=self.config)
+
+    def path(self, step: str, student: str, lab: LabSource) -> Path:
+        """A student's folder under submitted/, autograded/ or feedback/."""
+        return self.root / step / student / lab.name
+
+    def state(self, lab: LabSource, kind: str) -> Path:
+        return self.root / ".looplab" / lab.name / kind
+
+    def report(self, name: str) -> Path:
+        return self.root / "reports" / name
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            with FileLock(self.root / ".looplab" / "lock", timeout=0):
+                yield
+        except Timeout:
+            raise UnusableInput("Another looplab command is at work in this class.") from None
+
+
+def read_secret(root: Path) -> str:
+    path = root / SECRET
+    secret = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
+    if not secret:
+        raise UnusableInput(
+            f"{path} is missing or empty. Restore it, or delete it and run `looplab class init` "
+            "for a new one."
+        )
+    return secret
+
+
+def init_class(root: Path, labs: Sequence[LabSource]) -> list[LabSource]:
+    """Make whatever the class lacks, change nothing that it has, and return the labs added."""
+    if (root / MARKER).exists():
+        _require_format(root / MARKER)
+    for lab in labs:
+        if not lab.notebook.is_file():
+            raise UnusableInput(f"{lab.notebook} is missing. Build the lab with `looplab build`.")
+    root.mkdir(parents=True, exist_ok=True)
+    course_id = re.sub(r"[^A-Za-z0-9]+", "-", root.resolve().name).strip("-") or "looplab"
+    for name, text, mode in [
+        (SECRET, f"{secrets.token_hex(32)}\n", 0o600),
+        (CONFIG, CONFIG_TEXT.format(course_id=course_id), 0o644),
+        (MARKER, f"{json.dumps({'format': FORMAT})}\n", 0o644),
+    ]:
+        if not (root / name).exists():
+            (root / name).touch(mode)
+            (root / name).write_text(text, encoding="utf-8")
+    added = []
+    for lab in labs:
+        copies = {
+            file: root / "source" / lab.name / file.relative_to(lab.folder)
+            for file in files_in(lab.folder)
+            if file.name not in AUTHOR_ONLY
+        }
+        if not copies[lab.notebook].exists() or not copies[lab.checks].exists():
+            added.append(lab)
+            for file, copy in copies.items():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                if not copy.exists():
+                    shutil.copyfile(file, copy)
+    return added
+
+
+def _require_format(marker: Path) -> None:
+    try:
+        newer = json.loads(marker.read_bytes())["format"] > FORMAT
+    except (ValueError, LookupError, TypeError):
+        raise UnusableInput(
+            f'{marker} is damaged. It should hold {{"format": {FORMAT}}}.'
+        ) from None
+    if newer:
+        raise UnusableInput(
+            f"{marker.parent} was made by a newer Loop Lab, and this one reads class folders up "
+            f"to format {FORMAT}. Upgrade Loop Lab."
+        )

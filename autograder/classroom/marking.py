@@ -1,0 +1,133 @@
+"""Grading one student's folder under submitted/."""
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from autograder.catalog import LabSource
+from autograder.classroom.archives import folder_files
+from autograder.classroom.autograded import SHOWN_CHARACTERS, AutogradedNotebooks
+from autograder.classroom.choice import Choice, choose
+from autograder.classroom.files import files_in, fingerprint, write_whole
+from autograder.classroom.folder import ClassFolder
+from autograder.classroom.records import Answer, Record, Upload
+from autograder.classroom.senders import Sent
+from autograder.classroom.stock import RECEIPTS
+from autograder.submission.code import parse_code
+from autograder.submission.launch import Launcher
+from autograder.submission.run import Outcome, run_work
+from autograder.submission.sandbox import packages
+from autograder.submission.starter import Starter
+from autograder.submission.tampering import signs_of_tampering
+from autograder.submission.work import Work
+
+SHOWN_ERRORS = 10
+
+
+@dataclass(frozen=True)
+class Marker:
+    folder: ClassFolder
+    lab: LabSource
+    starter: Starter
+
+    @cached_property
+    def edition(self) -> str:
+        return self.folder.edition(self.lab)
+
+    @cached_property
+    def grader(self) -> str:
+        sources = (path for package in packages() for path in sorted(package.rglob("*.py")))
+        return fingerprint(sources, sys.version)
+
+    @cached_property
+    def _notebooks(self) -> AutogradedNotebooks:
+        return AutogradedNotebooks(self.starter)
+
+    def is_current(self, record: Record, upload: Upload | None) -> bool:
+        notebook = self.folder.path("autograded", record.student, self.lab) / self.lab.notebook.name
+        home = self.folder.path("submitted", record.student, self.lab)
+        return (
+            (record.edition, record.grader) == (self.edition, self.grader)
+            and record.submission == submission_fingerprint(home, upload)
+            and notebook.is_file() == (record.status != "ungradable")
+        )
+
+    def mark(self, student: str, upload: Upload | None, launcher: Launcher) -> Record:
+        home = self.folder.path("submitted", student, self.lab)
+        record = Record(
+            student=student,
+            submission=submission_fingerprint(home, upload),
+            edition=self.edition,
+            grader=self.grader,
+            status="ungradable",
+        )
+        upload = upload or Upload(student=student)
+        record.late = upload.late
+        choice = choose_in(home, self.starter)
+        self._copy_receipts(home, student)
+        notebook = self.folder.path("autograded", student, self.lab) / self.lab.notebook.name
+        if not (work := choice.work):
+            problem = upload.problem if upload.problem and not choice.sent else choice.problem
+            record.notes = [problem.removeprefix("unreadable_"), *upload.notes, *choice.notes]
+            notebook.unlink(missing_ok=True)
+            return record
+        outcome = run_work(work, launcher, self.folder.secret)
+        write_whole(notebook, self._notebooks.text(work, outcome))
+        repairs = [*upload.repairs, *choice.repairs, *work.repairs]
+        record.status = "repaired" if repairs else "graded"
+        record.results = outcome.results
+        record.answers = answers_of(work)
+        record.errors = list(outcome.errors.values())[:SHOWN_ERRORS]
+        record.notes = [*repairs, *upload.notes, *choice.notes, *dict.fromkeys(outcome.notes)]
+        record.flags = tampering_flags(work, outcome)
+        return record
+
+    def _copy_receipts(self, home: Path, student: str) -> None:
+        for name in RECEIPTS:
+            receipt = home / name
+            for step in ("autograded", "feedback"):
+                copy = self.folder.path(step, student, self.lab) / name
+                if receipt.is_file() and not receipt.is_symlink():
+                    write_whole(copy, receipt.read_bytes())
+                else:
+                    copy.unlink(missing_ok=True)
+
+
+def choose_in(home: Path, starter: Starter) -> Choice:
+    files = [file for file in folder_files(home) if str(file.path) not in RECEIPTS]
+    return choose([Sent(file) for file in files], starter)
+
+
+def submission_fingerprint(home: Path, upload: Upload | None) -> str:
+    return fingerprint(files_in(home), upload.model_dump_json() if upload else "")
+
+
+def tampering_flags(work: Work, outcome: Outcome) -> list[str]:
+    signs = signs_of_tampering(work)
+    if outcome.replaced:
+        signs.append(f"replaced the grader's {outcome.replaced}")
+    return [f"may tamper with the grader: {', '.join(signs)}"] if signs else []
+
+
+def answers_of(work: Work) -> dict[str, Answer]:
+    answers = {
+        name: Answer(source=cell.source[:SHOWN_CHARACTERS], shape=shape_of(cell.source, name))
+        for name, cell in work.answers.items()
+    }
+    for cell_id, text in work.written.items():
+        answers[cell_id] = Answer(source=text[:SHOWN_CHARACTERS], shape=_digest(text.split()))
+    return answers
+
+
+def shape_of(source: str, exercise: str) -> str:
+    """The definitions in an answer cell, less comments, layout and the lines that try them out."""
+    statements = parse_code(source).statements
+    shapes = [s.shape for s in statements if s.is_definition or exercise in s.binds]
+    return _digest(shapes or source.split())
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,100 @@
+"""Whose files are whose, in a download from Canvas or Moodle or in a plain folder."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from autograder.classroom.archives import File
+
+CANVAS = re.compile(
+    r"(?:(?:LATE_)?anon_(?P<anonymous>[A-Za-z0-9]+)|(?P<name>.*?)(?:_LATE)?_(?P<id>\d+))"
+    r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
+)
+MOODLE = re.compile(r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
+LAB_FOLDER = re.compile(r"\d\d-[a-z].*|my-labs")
+
+
+@dataclass(frozen=True)
+class Sender:
+    name: str
+    platform: str = ""  # "canvas", "moodle", or nothing for a plain folder
+    platform_id: str = ""
+
+    @property
+    def slug(self) -> str:
+        """A name that is safe as a folder, in a URL and in nbgrader's own CSV."""
+        name = unicodedata.normalize("NFC", self.name)
+        slug = re.sub(r"[^\w.@-]+", "_", name).strip("_.@-")[:60] or "student"
+        if self.platform == "canvas":
+            return f"{slug}_{self.platform_id[:30]}"
+        return slug.lower() if self.platform else slug
+
+
+@dataclass(frozen=True)
+class Sent:
+    file: File  # its path is the student's own name for it
+    late: bool = False
+    attachment: int = 0  # Canvas numbers them in the order of upload
+    names_the_student: bool = False  # alice.ipynb, which is not a renamed file
+
+
+def by_sender(files: Sequence[File]) -> dict[Sender, list[Sent]]:
+    senders: dict[Sender, list[Sent]] = defaultdict(list)
+    plain = []
+    for file in files:
+        if found := _from_platform(file):
+            senders[found[0]].append(found[1])
+        else:
+            plain.append(file)
+    for sender, sent in _from_folders(plain, 0):
+        senders[sender].append(sent)
+    return senders
+
+
+def _from_platform(file: File) -> tuple[Sender, Sent] | None:
+    for depth, part in enumerate(file.path.parts):
+        if match := MOODLE.fullmatch(part):
+            path = PurePosixPath(match["file"], *file.path.parts[depth + 1 :])
+            return Sender(match["name"], "moodle", match["id"]), Sent(replace(file, path=path))
+    if match := CANVAS.fullmatch(file.path.name):
+        sender = Sender(match["name"] or "anon", "canvas", match["id"] or match["anonymous"])
+        own_name = match["file"] or match["entry"]
+        late = "LATE" in file.path.name.removesuffix(own_name).split("_")
+        attachment = int((match["attachment"] or "0")[:30])
+        return sender, Sent(replace(file, path=PurePosixPath(own_name)), late, attachment)
+    return None
+
+
+def _from_folders(files: Sequence[File], depth: int) -> Iterator[tuple[Sender, Sent]]:
+    """Each entry at this depth is a student, unless it is a folder of students."""
+    entries: dict[str, list[File]] = defaultdict(list)
+    for file in files:
+        entries[file.path.parts[depth]].append(file)
+    alone = sum(1 for inside in entries.values() if _notebooks(inside)) <= 1
+    for entry, inside in entries.items():
+        if _holds_students(inside, depth + 1, alone):
+            yield from _from_folders(inside, depth + 1)
+            continue
+        for file in inside:
+            loose = len(file.path.parts) == depth + 1
+            own = replace(file, path=PurePosixPath(*file.path.parts[depth + (not loose) :]))
+            # The folders above tell apart two students of one name, in different sections.
+            above = "/".join(file.path.parts[:depth])
+            sender = Sender(file.path.stem if loose else entry, platform_id=above)
+            yield sender, Sent(own, names_the_student=loose)
+
+
+def _holds_students(files: Sequence[File], depth: int, alone: bool) -> bool:
+    below = [parts for file in _notebooks(files) if (parts := file.path.parts[depth:])]
+    if not below or any(LAB_FOLDER.fullmatch(parts[0]) for parts in below):
+        return False
+    if alone:  # a folder around everything
+        return len(below) > 1 or len(below[0]) > 1
+    return all(len(parts) > 1 for parts in below) and len({parts[0] for parts in below}) > 1
+
+
+def _notebooks(files: Sequence[File]) -> list[File]:
+    return [file for file in files if file.path.suffix.lower() in (".ipynb", ".zip")]

@@ -1,0 +1,76 @@
+"""Spreadsheets in and out, as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from autograder.classroom.files import write_whole
+from autograder.errors import UnusableInput
+
+MAX_SHEET_BYTES = 50_000_000
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+FORMULA = re.compile(r"\s*[=+@-].|[\t\r]", re.DOTALL)
+
+Row = list[str]
+
+
+@dataclass
+class Sheet:
+    header: Row
+    rows: list[Row]
+    separator: str
+
+    def column(self, *titles: str) -> int | None:
+        wanted = {plain(title) for title in titles}
+        return next((i for i, title in enumerate(self.header) if plain(title) in wanted), None)
+
+
+def plain(title: str) -> str:
+    return " ".join(title.replace("_", " ").casefold().split())
+
+
+def number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text.strip()) else None
+
+
+def read_sheet(path: Path, find_header: Callable[[list[Row]], int | None], what: str) -> Sheet:
+    """The table under the row that `find_header` picks, with whichever separator yields one."""
+    if path.stat().st_size > MAX_SHEET_BYTES:
+        raise UnusableInput(f"{path} is larger than {MAX_SHEET_BYTES // 10**6} MB.")
+    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
+    text = str(decoded or "").removeprefix("\ufeff")
+    for separator in ",;\t|":
+        try:
+            table = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+            rows = [row for row in table if any(cell.strip() for cell in row)]
+        except csv.Error:
+            continue
+        if (start := find_header(rows)) is not None:
+            header, *below = rows[start:]
+            padded = [row + [""] * (len(header) - len(row)) for row in below]
+            return Sheet(header, padded, ";" if separator == ";" else ",")
+    raise UnusableInput(f"{path} is not {what}, saved as CSV.")
+
+
+def write_sheet(path: Path, rows: Iterable[Sequence[object]], separator: str = ",") -> None:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(map(_cell, row) for row in rows)
+    write_whole(path, text.getvalue())
+
+
+def show(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, int | float):
+        return show(value)
+    text = "" if value is None else str(value)
+    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text

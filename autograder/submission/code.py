@@ -1,0 +1,163 @@
+"""A code cell as top-level statements, with the names that each one binds and uses."""
+
+import ast
+import hashlib
+import re
+import threading
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from autograder.submission.saved import MAX_CODE_CHARACTERS
+
+# Magics that only wrap ordinary code, which must still run.
+WRAPPING_CELL_MAGIC = re.compile(r"\A(\s*)%%(time|timeit|capture|prun)\b")
+WRAPPING_LINE_MAGIC = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
+FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+_parsing = threading.Lock()  # neither the warning filters nor 3.11's parser is thread-safe
+
+
+@dataclass(frozen=True)
+class Statement:
+    node: ast.stmt
+    binds: frozenset[str]
+    uses: frozenset[str]
+    changes: frozenset[str]  # binds, and also `name[...] = ...` or `name.method(...)`
+    shape: str  # equal for statements that differ only in layout, comments and docstrings
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_definition(self) -> bool:
+        return isinstance(self.node, Definition)
+
+    @cached_property
+    def asks_about(self) -> str | None:
+        """The exercise that a `check("...")` or `hint("...")` names."""
+        match self.node:
+            case ast.Expr(ast.Call(ast.Name("check" | "hint"), [ast.Constant(str(name))])):
+                return name
+        return None
+
+
+@dataclass(frozen=True)
+class Code:
+    python: str  # the cell with IPython's syntax translated, line for line
+    statements: tuple[Statement, ...] = ()
+    error: str = ""  # why it does not parse
+
+    @cached_property
+    def binds(self) -> frozenset[str]:
+        return frozenset().union(*(statement.binds for statement in self.statements))
+
+    @cached_property
+    def defines(self) -> frozenset[str]:
+        """What it binds or, if it does not parse, what it evidently means to."""
+        if self.error:
+            return frozenset(re.findall(r"^(?:async def|def|class) +(\w+)", self.python, re.M))
+        return self.binds
+
+
+@lru_cache(maxsize=512)
+def parse_code(source: str) -> Code:
+    if len(source) > MAX_CODE_CHARACTERS:
+        return Code("", error="The cell is too long.")
+    with _parsing, warnings.catch_warnings(action="ignore"):
+        code = _parse(source)
+        return _parse(_without_magics(source)) if code.error else code
+
+
+def _parse(python: str) -> Code:
+    try:
+        return Code(python, tuple(map(_statement, ast.parse(python).body)))
+    except SyntaxError as error:
+        line = (error.text or "").strip()[:200]
+        where = f"\n\n    line {error.lineno}:  {line}" if line else ""
+        return Code(python, error=f"{type(error).__name__}: {error.msg}{where}")
+    except (ValueError, RecursionError, MemoryError) as error:
+        return Code(python, error=f"Python cannot read the cell ({type(error).__name__}).")
+
+
+def _without_magics(source: str) -> str:
+    from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
+
+    source = WRAPPING_CELL_MAGIC.sub(r"\1# \2", FENCE.sub("", source))
+    source = WRAPPING_LINE_MAGIC.sub(r"\1", source)
+    blank_lines = source[: len(source) - len(source.lstrip())].count("\n")  # IPython drops them
+    try:
+        return "\n" * blank_lines + str(TransformerManager().transform_cell(source))
+    except Exception:  # IPython gives up in several ways; the plain syntax error says more
+        return source
+
+
+def _statement(node: ast.stmt) -> Statement:
+    binds = frozenset(_bound([node]))
+    changes = binds.union(*map(_changed, _in_scope([node])))
+    for inner in ast.walk(node):
+        if isinstance(inner, Definition) and ast.get_docstring(inner, clean=False) is not None:
+            del inner.body[0]
+    shape = hashlib.sha256(ascii(ast.dump(node)).encode()).hexdigest()[:16]
+    return Statement(node, binds, frozenset(_free([node])), changes, shape)
+
+
+def _in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """These nodes and all within them, short of the inside of nested scopes."""
+    waiting = list(nodes)
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, Function | Definition | Comprehension):
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+def _bound(nodes: Iterable[ast.AST]) -> set[str]:
+    names = set()
+    for node in _in_scope(nodes):
+        if isinstance(node, Definition):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add((node.asname or node.name).partition(".")[0])
+        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+    return names
+
+
+def _free(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names that these nodes take from the scope around them."""
+    names = set()
+    for node in _in_scope(nodes):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            names.add(node.id)
+        elif isinstance(node, ast.AugAssign):
+            names |= _bound([node.target])
+        elif isinstance(node, Function):
+            body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
+            heading = [child for child in ast.iter_child_nodes(node) if child not in body]
+            own = _bound(body) | {n.arg for n in _in_scope([node.args]) if isinstance(n, ast.arg)}
+            own.difference_update(*(n.names for n in _in_scope(body) if isinstance(n, ast.Global)))
+            names |= _free(heading) | (_free(body) - own)
+        elif isinstance(node, ast.ClassDef | Comprehension):
+            names |= _free(ast.iter_child_nodes(node))
+    return names
+
+
+def _changed(node: ast.AST) -> set[str]:
+    match node:
+        case (
+            ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del())
+        ):
+            target = node.value
+        case ast.Expr(ast.Call(ast.Attribute(owner))):
+            target = owner
+        case _:
+            return set()
+    while isinstance(target, ast.Attribute | ast.Subscript):
+        target = target.value
+    return {target.id} if isinstance(target, ast.Name) else set()

@@ -1,0 +1,119 @@
+"""Which statements to run for a student's work: all of theirs, and the demos that they need."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from autograder.cells import Role
+from autograder.submission.code import Code, Statement, parse_code
+from autograder.submission.saved import Cell
+from autograder.submission.work import Place, Work
+
+MAX_EARLIER_TRIES = 3
+
+
+class Author(Enum):
+    COURSE = auto()
+    STUDENT = auto()
+    ON_DEMAND = auto()  # a demo, or code in a text cell: run only for a name that is needed
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One top-level statement. Each runs by itself, so one that fails costs no other."""
+
+    cell: Cell
+    code: Code
+    index: int
+    author: Author
+
+    @property
+    def statement(self) -> Statement:
+        return self.code.statements[self.index]
+
+
+def plan(work: Work) -> list[Step]:
+    places = list(work.places)
+    first_setup = next((place for place in places if place.role is Role.SETUP), None)
+    if first_setup:  # the student's cells may stand above the imports that they were run after
+        places.insert(0, places.pop(places.index(first_setup)))
+    steps = [step for place in places for step in _steps(place, work)]
+    needed = _needed_on_demand(steps, work)
+    return [step for step in steps if step.author is not Author.ON_DEMAND or step in needed]
+
+
+def earlier_plans(steps: Sequence[Step], exercise: str) -> Iterator[list[Step]]:
+    """The plan without an experiment lower down that changed something the answer relies on."""
+    relied_on = _with_their_needs({exercise}, steps)
+    bound: set[str] = set()
+    cuts: dict[Cell, int] = {}
+    for position, step in enumerate(steps):
+        overrides = step.statement.changes & relied_on & bound and not step.statement.is_import
+        if overrides and exercise in bound and step.author is not Author.COURSE:
+            cuts.setdefault(step.cell, position)
+        bound |= step.statement.binds
+    for cut in list(cuts.values())[:MAX_EARLIER_TRIES]:
+        yield [*steps[:cut], *(step for step in steps[cut:] if not _overrides(step, steps[:cut]))]
+
+
+def _overrides(step: Step, earlier: Sequence[Step]) -> bool:
+    return any(step.statement.changes & other.statement.binds for other in earlier)
+
+
+def _steps(place: Place, work: Work) -> Iterator[Step]:
+    trusted, student = place.trusted, place.student
+    if trusted and place.role in (Role.SETUP, Role.GIVEN):
+        yield from _whole(trusted, Author.COURSE)
+    elif trusted and place.role is Role.ANSWER:
+        # The stub, for whatever the student has not defined: it makes a check "not attempted".
+        defined = _student_names(work)
+        stub = _whole(trusted, Author.COURSE)
+        yield from (s for s in stub if (s.statement.binds - defined) or not s.statement.binds)
+    elif trusted and trusted.kind == "code" and not student and place.role is not Role.CHECK:
+        yield from _whole(trusted, Author.ON_DEMAND)
+    if student and student.kind != "code":
+        yield from _whole(student, Author.ON_DEMAND)
+    elif student:
+        for step in _whole(student, Author.STUDENT):
+            if place.role in (None, Role.ANSWER) or step.statement.shape not in work.starter.shapes:
+                yield step
+            elif place.role not in (Role.SETUP, Role.GIVEN):
+                yield Step(step.cell, step.code, step.index, Author.ON_DEMAND)
+
+
+def _whole(cell: Cell, author: Author) -> Iterator[Step]:
+    code = parse_code(cell.source)
+    for index, statement in enumerate(code.statements):
+        if not statement.asks_about:
+            yield Step(cell, code, index, author)
+
+
+def _student_names(work: Work) -> frozenset[str]:
+    cells = [p.student for p in work.places if p.student and p.student.kind == "code"]
+    return frozenset().union(*(parse_code(cell.source).binds for cell in cells))
+
+
+def _needed_on_demand(steps: Sequence[Step], work: Work) -> set[Step]:
+    def by(author: Author) -> list[Step]:
+        return [step for step in steps if step.author is author]
+
+    settled = set(work.starter.points).union(*(step.statement.binds for step in by(Author.COURSE)))
+    settled.update(*(s.statement.binds for s in by(Author.STUDENT) if s.statement.is_definition))
+    optional = [step for step in by(Author.ON_DEMAND) if step.statement.changes - settled]
+    used = set[str]().union(*(step.statement.uses for step in by(Author.STUDENT)))
+    wanted = _with_their_needs(used - settled, optional) - settled
+    return {step for step in optional if step.statement.changes & wanted}
+
+
+def _with_their_needs(names: Iterable[str], steps: Sequence[Step]) -> set[str]:
+    """These names, the names used by the steps that make them, and so on."""
+    makers: dict[str, list[Step]] = {}
+    for step in steps:
+        for name in step.statement.changes:
+            makers.setdefault(name, []).append(step)
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting.extend(used for step in makers.get(name, []) for used in step.statement.uses)
+    return found

@@ -1,0 +1,78 @@
+"""The trusted notebook of a lab, as it is handed out, and telling which lab a notebook is."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from autograder.catalog import LabSource
+from autograder.cells import Role, name_of, role_of
+from autograder.errors import UnusableInput
+from autograder.submission.code import parse_code
+from autograder.submission.saved import Cell, Notebook, read_notebook
+
+
+def role(cell: Cell) -> Role | None:
+    return role_of({"id": cell.id})
+
+
+def name(cell: Cell) -> str:
+    return name_of({"id": cell.id})
+
+
+def wording(cell: Cell) -> str:
+    """The cell's text, less the spacing that editors and formatters change."""
+    return " ".join(cell.source.split())
+
+
+class Starter:
+    """A folder with a lab's notebook, without answers, and its `checks.py`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.name = folder.name
+        self.cells = read_notebook(LabSource(folder).notebook).cells
+        for cell in self.cells:
+            if cell.points is not None and role(cell) not in (Role.CHECK, Role.WRITTEN):
+                raise UnusableInput(
+                    f"{self.name} has a graded cell, {cell.grade_id!r}, that is neither a check "
+                    "nor a written question. Add it in the lab's lesson.py, or grade with nbgrader."
+                )
+
+    def having(self, *roles: Role) -> list[Cell]:
+        return [cell for cell in self.cells if role(cell) in roles]
+
+    @cached_property
+    def points(self) -> dict[str, float]:
+        """By exercise, in the lab's order."""
+        return {name(cell): cell.points or 0 for cell in self.having(Role.CHECK)}
+
+    @cached_property
+    def shapes(self) -> frozenset[str]:
+        """The shape of every statement that the course wrote outside the answer cells."""
+        cells = [c for c in self.cells if c.kind == "code" and role(c) is not Role.ANSWER]
+        return frozenset(s.shape for cell in cells for s in parse_code(cell.source).statements)
+
+    @cached_property
+    def _prose(self) -> frozenset[str]:
+        return frozenset(map(wording, self.having(Role.TEXT)))
+
+    def likeness(self, saved: Notebook) -> int:
+        """How much of this lab the notebook holds. Zero if it is not this lab."""
+        prose = len(self._prose.intersection(map(wording, saved.cells)))
+        if saved.lab == self.name or prose * 2 > len(self._prose):
+            return 1 + prose + (len(self.cells) if saved.lab == self.name else 0)
+        if saved.lab:
+            return 0
+        code = [parse_code(cell.source) for cell in saved.cells if cell.kind == "code"]
+        checked = {s.asks_about for each in code for s in each.statements} - {None}
+        defined = self.points.keys() & frozenset().union(*(each.defines for each in code))
+        # A later lab defines this one's names in its given cells, but has other checks.
+        if len(checked - self.points.keys()) > len(checked & self.points.keys()):
+            return 0
+        return len(defined | (self.points.keys() & checked))
+
+
+def recognise(saved: Notebook, starters: Iterable[Starter]) -> Starter | None:
+    """The lab that a notebook is, whatever its file is called."""
+    likeness = {starter: starter.likeness(saved) for starter in starters}
+    return max((s for s in likeness if likeness[s]), key=likeness.__getitem__, default=None)

@@ -1,0 +1,106 @@
+"""`looplab check`: run saved notebooks afresh against the installed course's checks."""
+
+import json
+import os
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import typer
+
+from autograder.catalog import find_labs
+from autograder.errors import UnusableInput
+from autograder.submission.launch import Unconfined
+from autograder.submission.run import Result, run_work
+from autograder.submission.saved import read_notebook
+from autograder.submission.starter import Starter, recognise
+from autograder.submission.work import Work, take_work
+from course import catalog
+
+MARKS = {"passed": ("PASS", "green"), "failed": ("FAIL", "red"), "not_attempted": ("TODO", None)}
+
+
+@dataclass(frozen=True)
+class Checked:
+    path: str
+    lab: str
+    score: float
+    max_score: float
+    checks: list[Result]
+
+
+def check_paths(paths: list[Path], as_json: bool) -> int:
+    """Print the results and return the exit status. A bad file does not hold up the others."""
+    starters = [Starter(lab.folder) for lab in find_labs(catalog.LABS)]
+    problems: list[UnusableInput] = []
+    found = [each for path in paths for each in _find_work(path, starters, problems)]
+    done = []
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+        stack.callback(pool.shutdown, wait=False, cancel_futures=True)
+        runs = [
+            pool.submit(run_work, work, stack.enter_context(closing(Unconfined(work.starter))))
+            for _, work in found
+        ]
+        for (path, work), run in zip(found, runs, strict=True):
+            try:
+                outcome = run.result()
+            except UnusableInput as error:
+                problems.append(error)
+                continue
+            results = outcome.results
+            score, most = sum(r.score for r in results), sum(r.max_score for r in results)
+            done.append(Checked(str(path), work.starter.name, score, most, results))
+            if not as_json:
+                _show(done[-1], [*work.repairs, *outcome.notes])
+    if as_json and done:
+        typer.echo(json.dumps([asdict(each) for each in done], indent=2))
+    for problem in problems:
+        typer.echo(f"looplab: {problem}", err=True)
+    return 2 if problems else int(any(each.score < each.max_score for each in done))
+
+
+def _find_work(
+    path: Path, starters: list[Starter], problems: list[UnusableInput]
+) -> list[tuple[Path, Work]]:
+    """The labs at a path. In a folder, notebooks that are no lab are passed over."""
+    found = []
+    earlier_problems = len(problems)
+    for file in _notebooks_in(path) if path.is_dir() else [path]:
+        try:
+            saved = read_notebook(file)
+        except UnusableInput as error:
+            problems.append(error)
+            continue
+        if starter := recognise(saved, starters):
+            found.append((file, take_work(saved, starter)))
+    if not found and len(problems) == earlier_problems:
+        what = (
+            "There is no lab in this folder" if path.is_dir() else "This is not a lab of the course"
+        )
+        problems.append(UnusableInput(f"{path}: {what}. `looplab start` gives you the labs."))
+    return found
+
+
+def _notebooks_in(folder: Path) -> list[Path]:
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
+        names = [name for name in files if name.lower().endswith(".ipynb") and name[0] != "."]
+        found += [Path(parent, name) for name in names]
+    return sorted(found)
+
+
+def _show(checked: Checked, notes: list[str]) -> None:
+    heading = f"{checked.lab}: {checked.score:g} of {checked.max_score:g}"
+    typer.echo(f"{typer.style(heading, bold=True)}  ({checked.path})")
+    for result in checked.checks:
+        mark, colour = MARKS[result.status]
+        headline, _, rest = result.message.partition("\n")
+        typer.echo(f"  {typer.style(mark, fg=colour)}  {headline}")
+        if result.status == "failed" and rest:
+            typer.echo(textwrap.indent(rest, " " * 8) + "\n")
+    for note in notes:
+        typer.echo(f"  Note: {note}.")
