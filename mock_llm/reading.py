@@ -7,53 +7,69 @@ order given, and the first place in the text that fits wins.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, islice
 
 _NUMBER = r"(?P<value>-?(?:\d{1,3}(?:,\d{3}){1,5}(?!\d)|\d{1,18}))(?:\.0+)?(?!\d|\.\d)"
 _QUOTED = r"""(?P<quote>["'`])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)"""
-_BARE = r"(?P<value>[^\s\"'`,;|<>(){}\[\]*:=][^\n\",;|<>(){}\[\]]*?)"
-_BARE_END = r"(?=[ \t]*(?:[\n\",;|<>(){}\[\]]|\.(?:\s|\Z)|\Z)|[ \t]+[\w-]+ ?(?:=|: ))"
+_BARE = r"(?P<value>[^\s\"'`,;|<>(){}\[\]*:=][^\n\",;|<>(){}\[\]]{0,500}?)"
+_BARE_END = r"(?=[ \t]{0,80}(?:[\n\",;|<>(){}\[\]]|\.(?:\s|\Z)|\Z)|[ \t][\w-]{1,80} ?(?:=|: ))"
 # A comma joins a key to its value only after a quote, as in ('on_hand', 3).
 _LINK = (
     r"""(?:["'],\s{0,40}|["'*`]{0,3}\s{0,40}(?:=>|->|[:=>|])[*]{0,2}\s{0,40}"""
     r"|(?:[ \t]+(?:is|are|was|of|at|now|currently|set|to|equals|level|count)\b){0,4}:?[ \t]+)"
 )
 _FILLER = r"(?:(?:units?|items?|pieces?|pcs|left|are|is|currently|now|as|the|its)[ \t]+){0,3}"
+
+_NUMBER_AFTER = re.compile(rf"""{_LINK}(?:Decimal\(|np\.int\d\d\()?["'*`]{{0,2}}{_NUMBER}""", re.I)
+_NUMBER_BEFORE = re.compile(rf"(?<![\w.,-]){_NUMBER}[ \t]+{_FILLER}\Z", re.I)
+_VALUE_AFTER = re.compile(rf"{_LINK}(?:{_QUOTED}|{_BARE}{_BARE_END})", re.I)
+_ASSIGNED = re.compile(r"""["']?[:=]""")
 _ESCAPE = re.compile(r"""\\+(["'nt]|u[0-9a-fA-F]{4})?""")
-# A key that stands alone is preferred to one that ends a longer name, such as qty_on_hand.
-_STARTS = (r"(?<!\w)", r"(?:(?<=_)|(?-i:(?<=[a-z])(?=[A-Z])))")
+_LOOK_BACK = 60
+_MOST_MENTIONS = 1000
 
 
 def number_after(text: str, *keys: str) -> int | None:
     """The whole number that belongs to a key, in JSON, repr, `key=value` or prose."""
     text = _unescaped(text)
-    for key in _key_patterns(keys):
-        after = rf"""{key}{_LINK}(?:Decimal\(|np\.int\d\d\()?["'*`]{{0,2}}{_NUMBER}"""
-        before = rf"(?<![\w.,-]){_NUMBER}[ \t]+{_FILLER}{key}(?![\"']?[:=])"
-        for pattern in (after, before):
-            if found := _compiled(pattern).search(text):
-                return int(found["value"].replace(",", ""))
+    for mentions in _mentions(text, keys):
+        after = (_NUMBER_AFTER.match(text, key.end()) for key in mentions)
+        before = (
+            _NUMBER_BEFORE.search(text, max(key.start() - _LOOK_BACK, 0), key.start())
+            for key in mentions
+            if not _ASSIGNED.match(text, key.end())
+        )
+        for found in filter(None, chain(after, before)):
+            return int(found["value"].replace(",", ""))
     return None
 
 
 def value_after(text: str, *keys: str) -> str | None:
     """The text that belongs to a key: a quoted string, or words up to the next punctuation."""
-    for key in _key_patterns(keys):
-        pattern = _compiled(rf"{key}{_LINK}(?:{_QUOTED}|{_BARE}{_BARE_END})")
-        if found := pattern.search(text) or pattern.search(_unescaped(text)):
-            return _unescaped(found["quoted"] if found["quote"] else found["value"])
+    for version in (text, _unescaped(text)):
+        for key in chain.from_iterable(_mentions(version, keys)):
+            if found := _VALUE_AFTER.match(version, key.end()):
+                return _unescaped(found["quoted"] if found["quote"] else found["value"].rstrip())
     return None
 
 
-def _key_patterns(keys: tuple[str, ...]) -> Iterator[str]:
-    for start in _STARTS:
-        for key in keys:
-            words = re.split(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", key)
-            yield start + r"[\s_-]?".join(map(re.escape, words)) + r"(?!\w)"
+def _mentions(text: str, keys: tuple[str, ...]) -> Iterator[list[re.Match[str]]]:
+    """Where each key stands alone, then where each ends a longer name, such as qty_on_hand."""
+    lowered = text.lower()
+    present = [patterns for word, *patterns in map(_patterns, keys) if word in lowered]
+    for patterns in zip(*present, strict=True):
+        for pattern in patterns:
+            yield list(islice(pattern.finditer(text), _MOST_MENTIONS))
 
 
 @lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+def _patterns(key: str) -> tuple[str, re.Pattern[str], re.Pattern[str]]:
+    """The key's first word, which is quick to look for, and a pattern for each kind of mention."""
+    words = re.split(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", key)
+    spelt = r"[\s_-]?".join(map(re.escape, words)) + r"(?!\w)"
+    alone = re.compile(rf"(?<!\w){spelt}", re.I)
+    ending = re.compile(rf"(?:(?<=_)|(?-i:(?<=[a-z])(?=[A-Z]))){spelt}", re.I)
+    return words[0].lower(), alone, ending
 
 
 def _unescaped(text: str) -> str:

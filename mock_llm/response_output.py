@@ -92,8 +92,8 @@ def _happenings(whole: Json) -> Iterator[_Happening]:
     yield "in_progress", {"response": begun}, 0
     for index, item in enumerate(whole["output"]):
         is_message = item["type"] == "message"
-        empty: Json = item | {"status": "in_progress"}
-        empty.update({"content": []} if is_message else {"arguments": ""})
+        blank: Json = {"content": []} if is_message else {"arguments": ""}
+        empty = item | blank | {"status": "in_progress"}
         tokens = count_tokens(item.get("name", ""))
         yield "output_item.added", {"output_index": index, "item": empty}, tokens
         place = {"item_id": item["id"], "output_index": index}

@@ -59,3 +59,10 @@ def test_an_exact_key_beats_the_end_of_a_longer_one():
 def test_a_quoted_value_keeps_its_punctuation():
     text = json.dumps({"city": 'Zürich, "old" town', "next": 1})
     assert value_after(text, "town_name", "city") == 'Zürich, "old" town'
+
+
+@pytest.mark.parametrize("filler", [" ", "1 ", "sku ", "\\"])
+def test_a_long_run_of_anything_is_passed_over(filler):
+    text = f"sku: a{filler * 200_000}b\n3 on hand"
+    assert number_after(text, "on_hand") == 3
+    assert len(value_after(text, "sku") or "") <= 501
