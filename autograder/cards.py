@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
+from autograder.study import Reference
 from autograder.verdict import Verdict
 
 LABELS = {"passed": "PASS", "failed": "FAIL", "not_attempted": "TO DO"}
@@ -18,6 +19,7 @@ HIDE_EXCEPTION = (
     "<style>.jp-OutputArea-child:has(.looplab-failed, .looplab-not_attempted)"
     " + .jp-OutputArea-child { display: none }</style>"
 )
+BLOCK = "margin: 0.6em 0 0; white-space: pre-wrap"
 CODE_BLOCK = re.compile(r"turn \d+  |    |Your code printed:")
 
 
@@ -31,31 +33,40 @@ def show_verdict(verdict: Verdict, case_titles: Sequence[str]) -> None:
     show_card(verdict.status, f"{label}  {verdict.headline}", body)
 
 
-def show_hints(name: str, taken: Sequence[str], total: int) -> None:
+def show_hints(name: str, taken: Sequence[str], total: int, reference: Reference | None) -> None:
     steps = [f"{number}. {hint}" for number, hint in enumerate(taken, 1)]
+    folded = ""
     if len(taken) < total:
         steps.append("Run this cell again for the next hint.")
-    show_card("hint", f"Hint {len(taken)} of {total} for {name}", "\n\n".join(steps))
+    elif reference:
+        folded = (
+            '<details style="margin-top: 0.6em"><summary style="cursor: pointer">Show the '
+            f"reference answer</summary>{_code(reference.code)}"
+            f"{_paragraph(' '.join(reference.why.split()))}</details>"
+        )
+    show_card("hint", f"Hint {len(taken)} of {total} for {name}", "\n\n".join(steps), folded)
 
 
-def show_card(kind: str, headline: str, body: str) -> None:
+def show_card(kind: str, headline: str, body: str, more_html: str = "") -> None:
     """Display text as a card. `Backticks` mark code, and so do paragraphs indented by four."""
     from IPython.display import display
 
+    paragraphs = "".join(map(_paragraph, body.split("\n\n")))
     html = (
-        f'<div class="looplab-card looplab-{kind}" style="border-left: 4px solid {COLOURS[kind]};'
-        ' padding: 0.5em 1em; margin: 0.3em 0; background: rgba(128, 128, 128, 0.08)">'
+        f'<div class="looplab-card looplab-{kind} mathjax_ignore" style="border-left: 4px solid '
+        f'{COLOURS[kind]}; padding: 0.5em 1em; margin: 0.3em 0; background: #80808014">'
         f'<strong style="white-space: pre-wrap">{_inline(headline)}</strong>'
-        f"{''.join(map(_paragraph, body.split(chr(10) * 2)))}</div>{HIDE_EXCEPTION}"
+        f"{paragraphs}{more_html}</div>{HIDE_EXCEPTION}"
     )
     display({"text/html": html, "text/plain": f"{headline}\n\n{body}"}, raw=True)
 
 
 def _paragraph(text: str) -> str:
-    style = "margin: 0.6em 0 0; white-space: pre-wrap"
-    if CODE_BLOCK.match(text):
-        return f'<pre style="{style}; background: none; font-size: 0.92em">{escape(text)}</pre>'
-    return f'<p style="{style}">{_inline(text)}</p>'
+    return _code(text) if CODE_BLOCK.match(text) else f'<p style="{BLOCK}">{_inline(text)}</p>'
+
+
+def _code(text: str) -> str:
+    return f'<pre style="{BLOCK}; background: none; font-size: 0.92em">{escape(text)}</pre>'
 
 
 def _inline(text: str) -> str:

@@ -5,10 +5,13 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from autograder import cards
+from autograder.errors import UnusableInput
 from autograder.exercise import Exercise
+from autograder.study import MARKER, Study
 from autograder.trial import LESSON_SEED
 from autograder.verdict import Verdict
 
@@ -32,6 +35,7 @@ class Lab:
         self.name = name
         self.exercises: dict[str, Exercise] = {}
         self._hints_taken: Counter[str] = Counter()
+        self._checks_file = Path(sys._getframe(1).f_code.co_filename).resolve()
 
     def exercise(
         self,
@@ -68,6 +72,11 @@ class Lab:
         cards.show_verdict(verdict, [title for title, _ in self._find(name).cases])
         if not verdict.passed:
             raise NotPassed(verdict)
+        try:
+            if study := self._study():
+                study.record_pass(name)
+        except (OSError, UnusableInput) as error:
+            print(f"Your progress was not saved. Mend this, then run the check again: {error}")
 
     def check_private(self, name: str) -> None:
         """The hidden half of a check cell."""
@@ -81,10 +90,20 @@ class Lab:
         """Show a hint for an exercise. Each call goes one step further."""
         hints = self._find(name).hints
         self._hints_taken[name] += 1
-        cards.show_hints(name, hints[: self._hints_taken[name]], len(hints))
+        study = self._study()
+        reference = study.reference(name) if study else None
+        cards.show_hints(name, hints[: self._hints_taken[name]], len(hints), reference)
+
+    def _study(self) -> Study | None:
+        root = self._checks_file.parent.parent
+        self_paced = (root / MARKER).is_file() and SECRET_VARIABLE not in os.environ
+        return Study(root, self.name) if self_paced else None
 
     def _find(self, name: str) -> Exercise:
         if name not in self.exercises:
             known = ", ".join(f'"{each}"' for each in self.exercises)
-            raise ValueError(f"Give the name of an exercise of this lab, in quotes: {known}.")
+            raise ValueError(
+                f"Give the name of an exercise of {self.name}, in quotes: {known}. If this "
+                "notebook is another lab, move it back into its own folder."
+            )
         return self.exercises[name]

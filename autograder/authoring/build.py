@@ -9,6 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions
 
+from autograder.authoring import frame
 from autograder.authoring.lesson import Lesson, Part, read_lesson
 from autograder.catalog import LabSource
 from autograder.cells import Role
@@ -79,7 +80,7 @@ def _cell(part: Part, lab: Lab) -> NotebookNode:
     match part.role:
         case Role.SETUP | Role.GIVEN:
             metadata = _graded(cell_id, locked=True)
-            if part.role is Role.GIVEN:
+            if part.role is Role.GIVEN or part.name == frame.NAME:
                 metadata["jupyter"] = {"source_hidden": True}
         case Role.ANSWER:
             metadata = _graded(cell_id, solution=True)

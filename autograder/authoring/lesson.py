@@ -8,6 +8,7 @@ from functools import cache
 
 import jupytext
 
+from autograder.authoring import frame
 from autograder.authoring.predictions import render_prediction
 from autograder.catalog import LabSource, pick
 from autograder.cells import Role
@@ -60,9 +61,16 @@ def read_lesson(lab: LabSource, course: Sequence[LabSource] = ()) -> Lesson:
                 parts.append(Part(Role.CHECK, header[role], f'check("{header[role]}")'))
         else:
             text = render_prediction(source) if "predict" in header else source
-            name = hashlib.sha256(text.encode()).hexdigest()[:8]
-            parts.append(Part(Role.DEMO if kind == "code" else Role.TEXT, name, text))
+            parts.append(_unnamed(Role.DEMO if kind == "code" else Role.TEXT, text))
+    if not parts:
+        raise UnusableInput(f"{lab.lesson} has no cells.")
+    parts.insert(1, Part(Role.SETUP, frame.NAME, frame.SURROUNDINGS))
+    parts.append(_unnamed(Role.TEXT, frame.links(lab, parts[-1].source, course)))
     return Lesson(list(_uniquely_named(parts, lab)), reasons)
+
+
+def _unnamed(role: Role, source: str) -> Part:
+    return Part(role, hashlib.sha256(source.encode()).hexdigest()[:8], source)
 
 
 def _cells(lab: LabSource) -> list[tuple[str, dict[str, str], str]]:

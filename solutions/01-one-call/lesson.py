@@ -9,7 +9,8 @@
 # - work out what a call cost, and notice when its reply was cut off,
 # - get data from a model instead of prose.
 #
-# Run each cell with **Shift+Enter**, in order. The first one only imports things.
+# Run each cell with **Shift+Enter**, in order. The first two only set things up. Where you meet
+# **Predict**, click the option that you believe before you run the cell below it.
 
 # %% setup="imports"
 import json

@@ -1,0 +1,32 @@
+"""The cells that every lab gets: a first that looks at its surroundings, and a last with links."""
+
+import re
+from collections.abc import Sequence
+
+from autograder.catalog import LabSource
+
+NAME = "surroundings"
+SURROUNDINGS = """\
+# Run this first: it makes sure that the notebook can find the course.
+from importlib.util import find_spec
+
+if not find_spec("mock_llm"):
+    raise ImportError(
+        "This kernel does not have Loop Lab. Open the course with `looplab start`, or choose "
+        "the kernel of the environment that it is installed in."
+    )
+if not find_spec("checks"):
+    raise ImportError(
+        "This notebook needs the checks.py that came with it. Move it back into its lab's "
+        "folder, then shut its kernel down and open it again."
+    )"""
+
+
+def links(lab: LabSource, closing_text: str, course: Sequence[LabSource]) -> str:
+    """A lab leads on to the first later one that its end names, so adding a lab changes no other."""
+    named = re.findall(r"\blab\s+(\d+)", closing_text, re.IGNORECASE)
+    later = [each for each in course if each.number in named and each.number > lab.number]
+    onward = [f"**Next: [lab {x.number}](../{x.name}/{x.notebook.name})**" for x in later[:1]]
+    return "---\n\n" + " · ".join(
+        [*onward, "[Start page](../START.ipynb)", "[Glossary](../glossary.md)"]
+    )

@@ -1,0 +1,34 @@
+"""Keeping files so that neither a crash nor another version of the course loses them."""
+
+import json
+import os
+from pathlib import Path
+
+from autograder.errors import UnusableInput
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Whenever the process dies, the file holds all of its old content or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def require_format(marker: Path, known: int) -> None:
+    """Refuse a folder whose marker file, `{"format": N}`, comes from a newer course."""
+    try:
+        newer = json.loads(marker.read_bytes())["format"] > known
+    except (ValueError, LookupError, TypeError):
+        raise UnusableInput(f'{marker} is damaged. It should hold {{"format": {known}}}.') from None
+    if newer:
+        raise UnusableInput(
+            f"{marker} was made by a newer Loop Lab, and this one reads up to format {known}. "
+            "Upgrade Loop Lab."
+        )

@@ -1,0 +1,74 @@
+"""What a self-paced learner's work folder keeps for a lab: progress, and the reference answers.
+
+A class's release is not in a work folder, so it records nothing and offers no answers.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+from autograder.errors import UnusableInput
+from autograder.storage import require_format, write_whole
+
+FORMAT = 1
+STATE = ".looplab"
+MARKER = f"{STATE}/work-folder.json"
+
+
+class Reference(BaseModel):
+    code: str
+    why: str
+
+
+class _Progress(BaseModel):
+    passed: list[str]
+
+
+REFERENCES = TypeAdapter(dict[str, Reference])
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+    lab: str
+
+    @property
+    def folder(self) -> Path:
+        return self.root / STATE / self.lab
+
+    @property
+    def progress_file(self) -> Path:
+        return self.folder / "progress.json"
+
+    @property
+    def references_file(self) -> Path:
+        return self.folder / "answers.json"
+
+    def passed(self) -> list[str]:
+        """The exercises that have passed at least once."""
+        try:
+            return _Progress.model_validate_json(self.progress_file.read_bytes()).passed
+        except FileNotFoundError:
+            return []
+        except (ValueError, OSError):
+            raise UnusableInput(
+                f"The progress file of {self.lab} is damaged. Your answers are safe in the "
+                "notebook: run its checks again, and they will rebuild it."
+            ) from None
+
+    def record_pass(self, exercise: str) -> None:
+        require_format(self.root / MARKER, FORMAT)
+        try:
+            passed = self.passed()
+        except UnusableInput:
+            passed = []
+        if exercise not in passed:
+            write_whole(self.progress_file, json.dumps({"passed": [*passed, exercise]}).encode())
+
+    def reference(self, exercise: str) -> Reference | None:
+        try:
+            return REFERENCES.validate_json(self.references_file.read_bytes()).get(exercise)
+        except (ValueError, OSError):
+            return None  # `looplab update` writes the file again

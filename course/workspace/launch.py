@@ -1,0 +1,27 @@
+"""Opening JupyterLab on a work folder."""
+
+import os
+import sys
+from pathlib import Path
+
+from jupyterlab.labapp import LabApp
+
+from course.workspace.start_page import NAME
+
+SETTINGS = Path(__file__).parent / "jupyterlab"
+
+
+def open_jupyterlab(root: Path, options: list[str]) -> None:
+    """Run JupyterLab, with these further options of its own, until the learner shuts it down."""
+    # So that `looplab` works in JupyterLab's terminal, with no environment activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    os.environ.setdefault("PYTHONSTARTUP", str(SETTINGS / "kernel_startup.py"))
+    os.chdir(root)
+    defaults = [
+        f"--ServerApp.root_dir={root}",
+        f"--LabApp.default_url=/lab/tree/{NAME}",
+        f"--LabApp.app_settings_dir={SETTINGS}",
+        "--LabApp.extension_manager=readonly",  # the usual one asks PyPI for a list
+        "--ServerApp.allow_root=True",  # in a container there is often no other user
+    ]
+    LabApp.launch_instance([*defaults, *options])

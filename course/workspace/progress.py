@@ -1,0 +1,58 @@
+"""How far a learner has come, lab by lab."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.catalog import LabSource, find_labs
+from autograder.errors import UnusableInput
+from autograder.study import Study
+from autograder.submission.starter import Starter
+from course import catalog
+
+
+@dataclass(frozen=True)
+class LabProgress:
+    lab: LabSource
+    title: str
+    minutes: int | None
+    exercises: list[str]
+    passed: list[str]
+    problem: str = ""
+
+    @property
+    def to_do(self) -> list[str]:
+        return [name for name in self.exercises if name not in self.passed]
+
+    @property
+    def path(self) -> str:
+        """From the top of the work folder."""
+        return f"{self.lab.name}/{self.lab.notebook.name}"
+
+
+def course_progress(root: Path) -> list[LabProgress]:
+    return [_lab_progress(root, lab) for lab in find_labs(catalog.LABS)]
+
+
+def next_lab(labs: list[LabProgress]) -> LabProgress | None:
+    """The unfinished lab nearest to the furthest one begun, since labs can be taken in any order."""
+    furthest = max((index for index, lab in enumerate(labs) if lab.passed), default=0)
+    return next((lab for lab in labs[furthest:] + labs[:furthest] if lab.to_do), None)
+
+
+def summary(labs: list[LabProgress]) -> str:
+    passed, total = sum(len(lab.passed) for lab in labs), sum(len(lab.exercises) for lab in labs)
+    return f"{passed} of {total} exercises passed"
+
+
+def _lab_progress(root: Path, lab: LabSource) -> LabProgress:
+    starter = Starter(lab.folder)
+    opening, exercises = starter.cells[0].source, list(starter.points)
+    title = re.sub(r"^#\s*(Lab \d+:\s*)?", "", opening.partition("\n")[0])
+    found = re.search(r"About (\d+) minutes", opening)
+    minutes = int(found[1]) if found else None
+    try:
+        passed = [name for name in Study(root, lab.name).passed() if name in exercises]
+    except UnusableInput as problem:
+        return LabProgress(lab, title, minutes, exercises, [], str(problem))
+    return LabProgress(lab, title, minutes, exercises, passed)
