@@ -1,0 +1,1 @@
+"""A shop whose prices an agent collects, on a simulated clock."""

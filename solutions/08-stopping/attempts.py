@@ -1,0 +1,346 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "Killed after 400 calls in 5 simulated minutes.",
+    "With a cap: 3 calls",
+    "Stop(reason='goal_met', detail='') {'kettle': 24, 'toaster': 31, 'whisk': 6}",
+    "no_progress: 3 turns",
+    "none: goal_met on turn 4",
+    "changed page: no_progress on turn 3",
+    "busy server: goal_met on turn 6",
+    "slow export: goal_met on turn 8",
+    "redirect loop: no_progress on turn 4",
+    "endless pages: stalled on turn 7",
+    "distraction: goal_met on turn 7",
+    "banned: fatal_error on turn 1",
+    "captcha: handed_over on turn 2",
+    "Nothing changed in 4 turns.",
+]
+
+ATTEMPTS = [
+    Wrong("turn_cap", "one turn too many", edit={">= turns": "> turns"}, says="on turn 3"),
+    Wrong("turn_cap", "an exact budget", edit={">= tokens": "== tokens"}, says="past it"),
+    Wrong(
+        "turn_cap",
+        "calls counted",
+        edit={"len(run.turns)": "sum(map(len, run.turns))"},
+        says="not calls",
+    ),
+    Wrong(
+        "turn_cap",
+        "one reason for all",
+        edit={'Stop("time_limit"': 'Stop("turn_cap"'},
+        says='"time_limit"',
+    ),
+    Right(
+        "turn_cap",
+        "one helper for all three",
+        code="""
+        def limit(reason, measure):
+            def make(most):
+                return lambda run: None if measure(run) < most else Stop(reason)
+            return make
+
+        turn_cap = limit("turn_cap", lambda run: len(run.turns))
+        time_limit = limit("time_limit", lambda run: run.seconds)
+        token_budget = limit("token_budget", lambda run: run.tokens)
+        """,
+    ),
+    Right(
+        "turn_cap",
+        "callable objects",
+        code="""
+        class turn_cap:
+            def __init__(self, most):
+                self.most = most
+            def used(self, run):
+                return len(run.turns)
+            def __call__(self, run):
+                if self.used(run) >= self.most:
+                    return Stop(type(self).__name__, f"{self.used(run)} of {self.most}")
+
+        class time_limit(turn_cap):
+            def used(self, run):
+                return run.seconds
+
+        class token_budget(turn_cap):
+            def used(self, run):
+                return run.tokens
+        """,
+    ),
+    Wrong(
+        "first_of",
+        "a nudge hides a brake",
+        edit={"isinstance(decision, Stop)": "decision"},
+        says="hides a brake",
+    ),
+    Wrong(
+        "first_of",
+        "the last nudge",
+        edit={"nudge or decision": "decision or nudge"},
+        says="first nudge",
+    ),
+    Wrong(
+        "first_of", "asked twice", edit={"return decision": "return condition(run)"}, says="twice"
+    ),
+    Wrong(
+        "first_of",
+        "the last stop",
+        edit={"in conditions": "in conditions[::-1]"},
+        says="earlier condition wins",
+    ),
+    Right(
+        "first_of",
+        "asks all, then sorts",
+        code="""
+        def first_of(*conditions):
+            def decide(run):
+                said = [d for c in conditions if (d := c(run))]
+                return min(said, key=lambda d: isinstance(d, Nudge), default=None)
+            return decide
+        """,
+    ),
+    Right(
+        "first_of",
+        "recursion",
+        code="""
+        def first_of(*conditions):
+            def decide(run):
+                if not conditions:
+                    return None
+                head = conditions[0](run)
+                if isinstance(head, Stop):
+                    return head
+                rest = first_of(*conditions[1:])(run)
+                return rest if isinstance(rest, Stop) or head is None else head
+            return decide
+        """,
+    ),
+    Wrong(
+        "run_until",
+        "silence taken for success",
+        edit={
+            "        messages += [": '        if not calls and not decision:\n            return Stop("answered"), run\n        messages += ['
+        },
+        says="has not succeeded",
+    ),
+    Wrong(
+        "run_until",
+        "only the last turn's tokens",
+        edit={"run.tokens + ": ""},
+        says="over all the turns",
+    ),
+    Wrong(
+        "run_until",
+        "the clock taken to start at zero",
+        edit={"clock() - started": "clock()"},
+        says="subtract",
+    ),
+    Wrong(
+        "run_until",
+        "no nudge for a busy agent",
+        edit={"decision or not calls": "not calls"},
+        says="add the nudge",
+    ),
+    Wrong(
+        "run_until",
+        "text beside calls as the answer",
+        edit={'None if calls else message.content or ""': "message.content"},
+        says="Text beside a call",
+    ),
+    Wrong("run_until", "a cut-off call run", edit={"[] if cut_off else ": ""}, says="ran a call"),
+    Right(
+        "run_until",
+        "lists, dispatch and match",
+        code="""
+        def run_until(client, tools, task, condition, clock=time.monotonic, system=SYSTEM):
+            log = [dict(role="developer", content=system), dict(role="user", content=task)]
+            turns, tokens, start = [], 0, clock()
+            while True:
+                r = client.chat.completions.create(model=MODEL, messages=log, tools=[*map(schema_for, tools.values())])
+                tokens += r.usage.prompt_tokens + r.usage.completion_tokens
+                m = r.choices[0].message
+                turns.append([])
+                if r.choices[0].finish_reason == "length":
+                    return Stop("cut_off", "Too long."), RunSoFar(turns, tokens, clock() - start)
+                log.append(m)
+                for c in m.tool_calls or ():
+                    text = dispatch(tools, c.function.name, c.function.arguments)
+                    turns[-1].append(ToolUse(c.function.name, c.function.arguments, text))
+                    log.append(dict(role="tool", tool_call_id=c.id, content=text))
+                run = RunSoFar(turns, tokens, clock() - start, None if m.tool_calls else m.content or "")
+                match condition(run):
+                    case Stop() as stop:
+                        return stop, run
+                    case Nudge(text):
+                        log.append(dict(role="user", content=text))
+                    case None if not m.tool_calls:
+                        log.append(dict(role="user", content=CARRY_ON))
+        """,
+    ),
+    Right(
+        "run_until",
+        "dumped replies",
+        edit={
+            'message if calls else {"role": "assistant", "content": answer}': "message.model_dump()"
+        },
+    ),
+    Wrong(
+        "goal_check",
+        "the model believed",
+        edit={"if left is None": "if left is None or run.answer"},
+        says="Believe the world",
+    ),
+    Wrong(
+        "goal_check",
+        "silence ignored",
+        edit={"run.answer is not None": "run.answer"},
+        says="not None",
+    ),
+    Wrong(
+        "goal_check",
+        "silence taken for success",
+        edit={"if left is None": 'if left is None or run.answer == ""'},
+        says="empty reply",
+    ),
+    Wrong(
+        "goal_check",
+        "drift ignored",
+        edit={" or len(run.turns) % remind_every == 0": ""},
+        says="reminder is due",
+    ),
+    Wrong("goal_check", "a nudge that says nothing", edit={" {left}": ""}, says="should include"),
+    Right(
+        "goal_check",
+        "reads the turn, not the answer",
+        edit={"run.answer is not None": "not run.turns[-1]"},
+    ),
+    Right(
+        "goal_check",
+        "one expression",
+        code="""
+        def goal_check(missing, remind_every=4):
+            return lambda run: (
+                Stop("goal_met", "Done.") if not missing()
+                else None if run.turns[-1] and len(run.turns) % remind_every
+                else Nudge(missing())
+            )
+        """,
+    ),
+    Wrong(
+        "no_progress",
+        "a poll that makes progress killed",
+        edit={"json.loads(use.arguments), use.result": "json.loads(use.arguments)"},
+        says="that is progress",
+    ),
+    Wrong(
+        "no_progress", "an A-B-A-B cycle missed", edit={", (2, 2), (3, 2)": ""}, says="short cycle"
+    ),
+    Wrong(
+        "no_progress",
+        "argument order hides a repeat",
+        edit={"json.loads(use.arguments)": "use.arguments"},
+        says="once they are parsed",
+    ),
+    Wrong(
+        "no_progress", "one retry called stuck", edit={"(1, 3)": "(1, 2)"}, says="Twice is a retry"
+    ),
+    Wrong(
+        "no_progress",
+        "broken arguments crash it",
+        edit={"except ValueError": "except KeyError"},
+        says="JSONDecodeError",
+    ),
+    Wrong(
+        "no_progress",
+        "state compared with itself",
+        edit={"now = copy.deepcopy(state())": "now = state()"},
+        says="deep copy",
+    ),
+    Wrong(
+        "no_progress",
+        "the count never reset",
+        edit={"before else 0": "before else idle"},
+        says="resets the count",
+    ),
+    Right(
+        "no_progress",
+        "a regular expression, and a list of snapshots",
+        code=r"""
+        import re
+
+        def no_progress(run):
+            def tidy(text):
+                try:
+                    return json.dumps(json.loads(text), sort_keys=True)
+                except json.JSONDecodeError:
+                    return text
+            keys = [[(u.name, tidy(u.arguments), u.result) for u in turn] for turn in run.turns]
+            word = "".join(chr(65 + keys.index(key)) for key in keys)
+            if re.search(r"(.)\1\1$|(.{2,3})\2$", word):
+                return Stop("no_progress")
+
+        def stalled(state, patience=6):
+            seen = [repr(state())]
+            def decide(run):
+                seen.append(repr(state()))
+                if len(seen) > patience and len(set(seen[-patience - 1:])) == 1:
+                    return Stop("stalled")
+            return decide
+        """,
+    ),
+    Right(
+        "no_progress",
+        "compares each turn with an earlier one",
+        edit={
+            "turns[-length * times :] == turns[-length:] * times": "len(turns) >= length * times and all(turns[-i] == turns[-i - length] for i in range(1, length * (times - 1) + 1))"
+        },
+    ),
+    Wrong(
+        "fatal_error",
+        "a recoverable error treated as fatal",
+        edit={'f"Error in {use.name}: {kind}: "': '"Error"'},
+        says="kinds that are listed",
+    ),
+    Wrong(
+        "fatal_error",
+        "a mention counted",
+        edit={'use.result.startswith(f"Error in {use.name}: {kind}: ")': "kind in use.result"},
+        says="from its start",
+    ),
+    Wrong(
+        "fatal_error", "only the first kind", edit={"in kinds)": "in kinds[:1])"}, says="every kind"
+    ),
+    Wrong(
+        "fatal_error",
+        "a failed hand-over counted",
+        edit={' and not use.result.startswith("Error")': ""},
+        says="reached nobody",
+    ),
+    Right(
+        "fatal_error",
+        "splits the result",
+        edit={
+            'any(use.result.startswith(f"Error in {use.name}: {kind}: ") for kind in kinds)': 'use.result.startswith("Error in ") and use.result.split(": ")[1] in kinds'
+        },
+    ),
+    Right(
+        "fatal_error",
+        "collects every match",
+        code="""
+        def fatal_error(*kinds):
+            def decide(run):
+                bad = [u.result for u in run.turns[-1] for k in kinds if u.result.find(f"Error in {u.name}: {k}:") == 0]
+                return Stop("fatal_error", "Gave up. " + " ".join(bad)) if bad else None
+            return decide
+
+        def hand_over(tool):
+            def decide(run):
+                asked = [u.arguments for u in run.turns[-1] if u.name == tool and u.result[:5] != "Error"]
+                return Stop("handed_over", "Asked: " + " ".join(asked)) if asked else None
+            return decide
+        """,
+    ),
+]
