@@ -1,0 +1,334 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+ORDERED = "[Order(order_id='RO-1', sku='ABC-1', quantity=22)]"
+SHOWS = [
+    "The SDK:   I could not read the stock of ABC-01, so I ordered nothing.",
+    f"Responses API: {ORDERED}",
+    f"Agents SDK: {ORDERED}",
+    f"Agent Framework: {ORDERED}",
+    "41 requests",
+    "raises ModelBehaviorError",
+    "['auto', 'auto', 'none']",
+]
+
+STRICT = 'set(parameters["required"]) == set(parameters["properties"])'
+KEPT = "[*response.output, *answers]"
+
+ATTEMPTS = [
+    Wrong(
+        "responses_tool",
+        "still nested",
+        code="def responses_tool(function): return {**schema_for(function), 'strict': True}",
+        says="flat",
+    ),
+    Wrong("responses_tool", "always strict", edit={STRICT: "True"}, says="The API refused"),
+    Wrong("responses_tool", "never strict", edit={STRICT: "False"}, says="strict exactly when"),
+    Wrong(
+        "responses_tool",
+        "an open schema",
+        edit={', "additionalProperties": False': ""},
+        says="additionalProperties",
+    ),
+    Wrong(
+        "responses_tool",
+        "everything made required",
+        edit={"False}": 'False, "required": list(parameters["properties"])}'},
+        says="Keep what `schema_for` gives",
+    ),
+    Right(
+        "responses_tool",
+        "closed only when strict",
+        code="""
+        def responses_tool(function):
+            tool = {"type": "function", **schema_for(function)["function"], "strict": False}
+            if len(tool["parameters"]["required"]) == len(tool["parameters"]["properties"]):
+                tool["strict"] = True
+                tool["parameters"]["additionalProperties"] = False
+            return tool
+        """,
+    ),
+    Right(
+        "responses_tool",
+        "asks the signature",
+        edit={
+            STRICT: "all(p.default is p.empty for p in inspect.signature(function).parameters.values())"
+        },
+    ),
+    Wrong("answer_items", "the item's id", edit={"item.call_id": "item.id"}, says="not the item's"),
+    Wrong(
+        "answer_items",
+        "outputs paired with the wrong call id",
+        code="""
+        def answer_items(tools, output):
+            calls = [item for item in output if item.type == "function_call"]
+            results = [dispatch(tools, call.name, call.arguments) for call in calls]
+            return [
+                dict(type="function_call_output", call_id=call.call_id, output=results.pop())
+                for call in calls
+            ]
+        """,
+        says="Pair each result",
+    ),
+    Wrong(
+        "answer_items",
+        "whatever is not a message taken for a call",
+        edit={'== "function_call"': '!= "message"'},
+        says="passes over text and reasoning",
+    ),
+    Wrong(
+        "answer_items", "the first only", edit={"in output\n": "in output[:1]\n"}, says="One for"
+    ),
+    Right(
+        "answer_items",
+        "pattern matching",
+        code="""
+        def answer_items(tools, output):
+            answers = []
+            for item in output:
+                match item.model_dump():
+                    case {"type": "function_call", "call_id": call_id, "name": name, "arguments": text}:
+                        answers.append(dict(call_id=call_id, type="function_call_output", output=dispatch(tools, name, text)))
+            return answers
+        """,
+    ),
+    Right(
+        "answer_items",
+        "repr results, with its own errors",
+        code="""
+        def answer_items(tools, output):
+            def result(call):
+                try:
+                    return repr(tools[call.name](**json.loads(call.arguments)))
+                except Exception as error:
+                    return f"{call.name} failed: {error}"
+
+            calls = filter(lambda item: hasattr(item, "call_id"), output)
+            return [{"type": "function_call_output", "call_id": c.call_id, "output": result(c)} for c in calls]
+        """,
+    ),
+    Wrong(
+        "run_responses", "output items dropped", edit={KEPT: "answers"}, says="function_call call_"
+    ),
+    Wrong(
+        "run_responses",
+        "reasoning dropped",
+        edit={"*response.output,": '*(i for i in response.output if i.type != "reasoning"),'},
+        says="lacks: reasoning",
+    ),
+    Wrong(
+        "run_responses",
+        "the text beside calls dropped",
+        edit={"*response.output,": '*(i for i in response.output if i.type != "message"),'},
+        says="lacks: assistant message",
+    ),
+    Wrong(
+        "run_responses",
+        "answers ahead of their calls",
+        edit={KEPT: "[*answers, *response.output]"},
+        says="its answers after them",
+    ),
+    Wrong(
+        "run_responses",
+        "instructions sent once",
+        edit={"instructions=system": "instructions=system if turn == 1 else None"},
+        says="every time",
+    ),
+    Wrong(
+        "run_responses",
+        "stops at text that comes with calls",
+        edit={"not answers": "response.output_text"},
+        says="Text beside a call",
+    ),
+    Wrong(
+        "run_responses",
+        "a cut-off call run",
+        edit={'== "incomplete"': '== "incomplete" and response.output_text'},
+        says="ran a call from a response that was cut off",
+    ),
+    Right(
+        "run_responses",
+        "dumped items and a while loop",
+        code="""
+        def run_responses(client, tools, task, system=SYSTEM, max_turns=8):
+            log, used = [{"type": "message", "role": "user", "content": task}], 0
+            while used < max_turns:
+                used += 1
+                r = client.responses.create(model="any", input=log, store=False, instructions=system, tools=list(map(responses_tool, tools.values())))
+                if r.incomplete_details:
+                    return Outcome("cut_off", used)
+                if all(item.type != "function_call" for item in r.output):
+                    return Outcome("answered", used, r.output_text)
+                log.extend(item.model_dump(exclude_none=True) for item in r.output)
+                if used < max_turns:
+                    log.extend(answer_items(tools, r.output))
+            return Outcome("turn_cap", used)
+        """,
+    ),
+    Right(
+        "run_responses",
+        "the bare task at first",
+        edit={
+            "input=items": "input=items if turn > 1 else task, include=['reasoning.encrypted_content']"
+        },
+    ),
+    Wrong(
+        "run_with_sdk",
+        "errors hidden",
+        edit={", failure_error_function=explain": ""},
+        says="hidden from it",
+    ),
+    Wrong(
+        "run_with_sdk",
+        "an invented tool ends the run",
+        edit={'"return_error_to_model"': '"raise_error"'},
+        says="An invented tool ended the run",
+    ),
+    Wrong(
+        "run_with_sdk",
+        "the default cap",
+        edit={"max_turns=max_turns, ": ""},
+        says="comes from `max_turns`",
+    ),
+    Wrong(
+        "run_with_sdk",
+        "every failure reported as the cap",
+        edit={"agents.MaxTurnsExceeded": "agents.AgentsException"},
+        says="Catch only the cap",
+    ),
+    Wrong(
+        "run_with_sdk",
+        "the client not passed on",
+        edit={"agents.OpenAIResponsesModel(MODEL, client)": "MODEL"},
+        says="Use the `client`",
+    ),
+    Right(
+        "run_with_sdk",
+        "a provider, and the usage for a count",
+        code="""
+        async def run_with_sdk(client, tools, task, system=SYSTEM, max_turns=8):
+            wrap = agents.function_tool(failure_error_function=lambda _, error: repr(error))
+            agent = agents.Agent("a", instructions=system, model="any", tools=list(map(wrap, tools.values())))
+            config = agents.RunConfig(model_provider=agents.OpenAIProvider(openai_client=client), tool_not_found_behavior="return_error_to_model")
+            try:
+                result = await agents.Runner.run(agent, task, run_config=config, max_turns=max_turns)
+                return Outcome("answered", result.context_wrapper.usage.requests, str(result.final_output))
+            except agents.MaxTurnsExceeded as error:
+                return Outcome("turn_cap", len(error.run_data.raw_responses))
+        """,
+    ),
+    Right(
+        "run_with_sdk",
+        "tools built on dispatch",
+        edit={
+            "    agent = ": """    def wrap(name):
+        async def invoke(context, arguments):
+            return dispatch(tools, name, arguments)
+
+        schema = schema_for(tools[name])["function"]
+        return agents.FunctionTool(name, schema["description"], schema["parameters"], invoke)
+
+    agent = """,
+            "agents.function_tool(t, failure_error_function=explain) for t in tools.values()": "*map(wrap, tools)",
+        },
+    ),
+    Wrong(
+        "run_with_maf",
+        "the forced reply taken for an answer",
+        edit={"len(replies) > max_turns": "False"},
+        says="not a success",
+    ),
+    Wrong(
+        "run_with_maf",
+        "an answer on the last turn reported as the cap",
+        edit={"> max_turns": ">= max_turns"},
+        says="within the cap",
+    ),
+    Wrong(
+        "run_with_maf", "all the text", edit={"replies[-1].text": "result.text"}, says="last reply"
+    ),
+    Wrong("run_with_maf", "errors hidden", edit={": True": ": False"}, says="hidden from it"),
+    Wrong(
+        "run_with_maf",
+        "the default limit on errors",
+        edit={'"max_consecutive_errors_per_request": max_turns,': ""},
+        says="Tools were forbidden",
+    ),
+    Right(
+        "run_with_maf",
+        "counts rounds of tool results",
+        code="""
+        async def run_with_maf(client, tools, task, system=SYSTEM, max_turns=8):
+            chat = OpenAIChatClient(model="any", async_client=client)
+            chat.function_invocation_configuration.update(max_iterations=max_turns, max_consecutive_errors_per_request=999, include_detailed_errors=True)
+            result = await chat.as_agent(instructions=system, tools=[*tools.values()]).run(task)
+            rounds = sum(message.role == "tool" for message in result.messages)
+            if rounds == max_turns:
+                return Outcome("turn_cap", rounds + 1)
+            cut = result.finish_reason == "length"
+            return Outcome("cut_off" if cut else "answered", rounds + 1, None if cut else result.messages[-1].text)
+        """,
+    ),
+    Right(
+        "run_with_maf",
+        "keeps the history off the server",
+        edit={"agent.run(task)": 'agent.run(task, options={"store": False})'},
+    ),
+    Wrong(
+        "find_stages",
+        "outputs paired by position",
+        edit={
+            "[outputs.get(call.id) for call in reply.calls]": "[v for k, v in outputs.items() if k in [c.id for c in reply.calls]]"
+        },
+        says="pairs outputs that come in another order",
+    ),
+    Wrong(
+        "find_stages",
+        "only the last request read",
+        edit={"in exchanges\n        for item": "in exchanges[-1:]\n        for item"},
+        says="sends only what is new",
+    ),
+    Wrong(
+        "find_stages",
+        "a string's letters counted",
+        edit={"len(items(exchange))": 'len(exchange.request["input"])'},
+        says="A string is one item",
+    ),
+    Wrong(
+        "find_stages",
+        "every call assumed to be answered",
+        edit={"outputs.get(call.id)": "outputs[call.id]"},
+        says="never sent",
+    ),
+    Right(
+        "find_stages",
+        "looks in the next request",
+        code="""
+        def find_stages(exchanges):
+            good = [e for e in exchanges if e.reply is not None]
+            found = []
+            for n, e in enumerate(good):
+                later = good[n + 1].request["input"] if n + 1 < len(good) else []
+                seen = [next((i["output"] for i in later if "output" in i and i["call_id"] == c.id), None) for c in e.reply.calls]
+                sent = e.request["input"]
+                found.append(Stages(len(sent) if type(sent) is list else 1, e.reply.text or "", [c.name for c in e.reply.calls], seen))
+            return found
+        """,
+    ),
+    Right(
+        "find_stages",
+        "backwards, gathering outputs on the way",
+        code="""
+        def find_stages(exchanges):
+            found, outputs = [], {}
+            for e in reversed(exchanges):
+                sent = [{}] if isinstance(e.request["input"], str) else e.request["input"]
+                if e.reply:
+                    calls = e.reply.calls
+                    found.insert(0, Stages(len(sent), e.reply.text or "", [c.name for c in calls], [outputs.get(c.id) for c in calls]))
+                outputs.update((i["call_id"], i["output"]) for i in sent if "output" in i)
+            return found
+        """,
+    ),
+]
