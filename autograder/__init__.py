@@ -4,6 +4,7 @@ A lab's `checks.py` uses `Lab`, `Exercise`, `Trial` and `same`. Its `attempts.py
 and `Wrong`.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     from autograder.trial import Trial, same
 
 __all__ = ["Exercise", "Lab", "Right", "Trial", "Wrong", "same"]
+
+# jsonschema imports this optional package if it can, which takes seconds. All that it adds is a
+# test of the "iri" format, which nothing here uses.
+sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 # Loaded on first use: they bring in `openai`, which would make `looplab --help` slow.
 _HOMES = {

@@ -1,0 +1,67 @@
+"""From `looplab start` to a first pass, in real JupyterLab."""
+
+import socket
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from browser import Notebook, private_environment, stop, wait_for_server
+from playwright.sync_api import expect
+
+from course.catalog import SOLUTIONS
+
+LAB = "01-one-call/01-one-call.ipynb"
+
+
+@pytest.fixture
+def started(chromium, tmp_path):
+    """The server that `looplab start` brings up when the port that it was given is in use."""
+    log = tmp_path / "start.log"
+    with socket.create_server(("127.0.0.1", 0)) as busy, log.open("wb") as sink:
+        options = ["--no-browser", f"--port={busy.getsockname()[1]}"]
+        process = subprocess.Popen(
+            [sys.executable, "-m", "course", "start", tmp_path / "mes études", *options],
+            env=private_environment(tmp_path, {"@jupyterlab/apputils-extension:notification": {}}),
+            stdout=sink,
+            stderr=sink,
+        )
+        try:
+            yield wait_for_server(process, tmp_path, log)
+        finally:
+            stop(process)
+
+
+def test_a_newcomer_fails_takes_a_hint_passes_and_sees_the_progress(started, page):
+    landing = page.request.get(f"{started.url}/?token={started.token}")
+    assert "/lab/tree/START.ipynb" in landing.url
+
+    start = Notebook(page, started, "START.ipynb")
+    last_step = start.output("start-show_restock").locator(".ll-step").last
+    expect(last_step).to_contain_text("PASS: restocked exactly 22")
+    expect(last_step).to_have_css("animation-name", "ll-arrive")
+    page.get_by_role("link", name="Begin lab 01").click()
+    expect(page.get_by_role("heading", name="Lab 01: One call")).to_be_visible()
+
+    lab = Notebook(page, started, LAB)
+    assert "Run All Above" in lab.run("check-ask")
+    lab.run("setup-surroundings")
+    lab.run("setup-imports")
+    lab.set_source("answer-ask", "def ask(client, question, system=None):\n    return 'Hello.'")
+    lab.run("answer-ask")
+    assert "No request reached the model" in lab.run("check-ask")
+    lab.set_source("answer-Chat", "hint('ask')")
+    assert "Hint 1 of 3" in lab.run("answer-Chat")
+    solved = nbformat.read(SOLUTIONS / LAB, as_version=4).cells
+    lab.set_source("answer-ask", next(cell.source for cell in solved if cell.id == "answer-ask"))
+    lab.run("answer-ask")
+    assert "PASS" in lab.run("check-ask")
+
+    page.get_by_role("link", name="Start page").click()
+    expect(page.get_by_role("heading", name="Loop Lab")).to_be_visible()
+    again = Notebook(page, started, "START.ipynb")
+    assert "1 of 5" in again.run("start-show_map")
+    page.get_by_role("link", name="Continue lab 01 at Chat").click()
+    expect(page.locator(".jp-Cell", has_text="Two Chat objects").first).to_be_in_viewport()
+
+    assert start.outside_requests == []

@@ -1,0 +1,89 @@
+"""Progress, the answer after the last hint, and the sentences for common stumbles."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from autograder.authoring.frame import SURROUNDINGS
+from autograder.authoring.workbench import Workbench
+from autograder.catalog import LabSource, pick
+from course import catalog
+
+LAB = "01-one-call"
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    pages = []
+    monkeypatch.setattr(
+        "IPython.display.display", lambda data, raw: pages.append(data["text/html"])
+    )
+    return pages
+
+
+def solve(folder, code):
+    """Run code in a solved lab 01 whose checks.py is in this folder."""
+    namespace = Workbench(pick(catalog.labs(), LAB), catalog.labs()).load({})
+    lab = LabSource(folder / LAB).load_checks().lab
+    exec(code, namespace | {"check": lab.check, "hint": lab.hint})
+
+
+def test_a_pass_shows_in_progress(work, looplab, shown):
+    solve(work, "check('ask'); check('total_cost')")
+    output = looplab("progress").output
+    assert "45 min  2 of 5  [x.x..]" in output
+    assert f"2 of 14 exercises passed. Next: Chat in {LAB}/{LAB}.ipynb" in output
+
+
+def test_the_reference_answer_follows_the_last_hint(work, shown):
+    solve(work, "for _ in range(3): hint('total_cost')")
+    assert ["reference answer" in page for page in shown] == [False, False, True]
+    assert "def total_cost(" in shown[2]
+    assert "Rounding is left" in shown[2]
+
+
+def test_a_release_offers_no_answer_and_grading_records_nothing(work, looplab, shown, monkeypatch):
+    code = "check('ask')\nfor _ in range(3): hint('ask')"
+    solve(catalog.LABS, code)
+    monkeypatch.setenv("LOOPLAB_CLASS_SECRET", "s3cret")
+    solve(work, code)
+    assert not any("reference answer" in page for page in shown)
+    assert "0 of 14" in looplab("progress").output
+
+
+@pytest.mark.parametrize("damage", [b"", b'{"passed": ["a', b"[1]", b'{"passed": 3}', b"\xff\x00"])
+def test_damaged_progress_is_reported_and_rebuilt(work, looplab, shown, damage):
+    (work / f".looplab/{LAB}/progress.json").write_bytes(damage)
+    assert "run its checks again" in looplab("progress").output
+    solve(work, "check('ask')")
+    assert "1 of 14" in looplab("progress").output
+
+
+def test_a_folder_that_cannot_be_written_gets_advice(work, looplab, shown, monkeypatch, capsys):
+    def refuse(_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(os, "fsync", refuse)
+    solve(work, "check('ask')")
+    assert "progress was not saved" in capsys.readouterr().out
+    result = looplab("start", work / "other", "--no-launch")
+    assert result.exit_code == 2
+    assert "(Permission denied). Make it writable" in result.stderr
+
+
+def test_outside_a_work_folder_the_commands_say_where_to_go(looplab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = looplab("update")
+    assert result.exit_code == 2
+    assert "`looplab start`" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"), [(["-S"], "choose the kernel"), ([], "Move it back")]
+)
+def test_the_first_cell_notices_a_wrong_kernel_or_a_moved_notebook(tmp_path, options, advice):
+    command = [sys.executable, "-E", *options, "-c", SURROUNDINGS]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert advice in result.stderr.splitlines()[-1]
