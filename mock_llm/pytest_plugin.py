@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
+from urllib.request import getproxies
 
 import pytest
 
@@ -21,6 +22,9 @@ def mock_model(monkeypatch: pytest.MonkeyPatch) -> Iterator[Callable[..., MockMo
             model = MockModel(policy, **options)
             monkeypatch.setenv("OPENAI_BASE_URL", servers.enter_context(model.serve()))
             monkeypatch.setenv("OPENAI_API_KEY", "mock")
+            # A proxy cannot reach loopback. Where both spellings are set, this one wins.
+            bypassed = getproxies().get("no")
+            monkeypatch.setenv("no_proxy", f"{bypassed},127.0.0.1" if bypassed else "127.0.0.1")
             return model
 
         yield start
