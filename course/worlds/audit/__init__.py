@@ -1,0 +1,1 @@
+"""A long stock audit, in a back office with far more tools than the audit needs."""

@@ -1,0 +1,1 @@
+"""The warehouse, with buyers whose standing rules change what should be ordered."""

@@ -1,0 +1,419 @@
+"""The checks and hints of lab 06."""
+
+import inspect
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from autograder import Lab, Trial
+from course.worlds.buyers.policy import policy
+from course.worlds.buyers.world import Rule, office_notes, standing_rules
+from course.worlds.warehouse.world import Warehouse
+from mock_llm import Call, MockModel, Reply
+
+lab = Lab("06-memory")
+check, hint = lab.check, lab.hint
+
+Row = tuple[str, str, str]  # user, topic, text
+PLACEHOLDERS = "Pass values through `?` placeholders. Never build SQL from text."
+OTHER_USER = "One user's memory must never reach, or be changed by, another."
+AWKWARD: Row = ("o'brien", 'Ben\'s "big" order; 50% off?', "It's 6\" wide -- café'); ")
+
+
+@contextmanager
+def store(t: Trial, rows: Iterable[Row] = ()) -> Iterator[sqlite3.Connection]:
+    """A new connection to the trial's file, with these rows added."""
+    with t.get("open_memory")(t.scratch / "memory.db") as db:
+        db.execute("PRAGMA synchronous = OFF")  # A check need not wait for the disk.
+        db.executemany("INSERT INTO memories VALUES (?, ?, ?)", rows)
+        db.commit()
+        yield db
+
+
+@contextmanager
+def awkward_text(t: Trial, advice: str = PLACEHOLDERS) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        t.fail(f"SQLite read some of the text as syntax: {error}\n{advice}")
+
+
+def expect_stored(t: Trial, rows: Iterable[Row], likely: str) -> None:
+    with store(t) as db:
+        found = sorted(db.execute("SELECT user, topic, text FROM memories"))
+    t.equal(found, sorted(rows), "the rows in the reopened file", likely)
+
+
+def row(rule: Rule) -> Row:
+    return rule.buyer, rule.topic, rule.text
+
+
+def near_miss(rule: Rule) -> Row:
+    sku = f"{rule.item.sku}0"
+    return rule.buyer, f"{sku} case size", f"Restock {sku} in cases of 200."
+
+
+def task_for(rule: Rule) -> str:
+    return f"Restock {rule.item.sku} up to its reorder point."
+
+
+save = lab.exercise(
+    "save",
+    points=2,
+    hints=[
+        "Replacing takes two statements. And what must happen before the connection closes?",
+        "Delete the row with this user and this topic, insert the new one, and commit.",
+        'Inside `with db:`, run `db.execute("DELETE FROM memories WHERE user = ? AND topic = ?", '
+        "(user, topic))`, then the `INSERT` from the table above.",
+    ],
+)
+
+
+@save.case("outlives its connection")
+def _(t: Trial) -> None:
+    mine = row(standing_rules(t.seed)[0])
+    with store(t) as db:
+        t.answer(db, *mine)
+    expect_stored(t, [mine], "The memory must be on disk, not only in RAM. Insert it, and commit.")
+
+
+@save.case("replaces the old fact")
+def _(t: Trial) -> None:
+    user, topic, old = row(standing_rules(t.seed)[0])
+    with store(t, [(user, topic, old)]) as db:
+        t.answer(db, user, topic, "Any quantity will do.")
+    likely = "While the old fact is there, it can win. Remove it, and store the new one."
+    expect_stored(t, [(user, topic, "Any quantity will do.")], likely)
+
+
+@save.case("leaves other topics and other users alone")
+def _(t: Trial) -> None:
+    mine, theirs = standing_rules(t.seed)
+    others = [row(theirs), near_miss(mine)]
+    with store(t, others) as db:
+        t.answer(db, *row(mine))
+    expect_stored(t, [*others, row(mine)], "Replace only the row with this user and this topic.")
+
+
+@save.case("stores any characters as they are")
+def _(t: Trial) -> None:
+    rows = [row(standing_rules(t.seed)[0]), AWKWARD]
+    rows.append((rows[0][0], "%", "A topic is not a pattern."))
+    with store(t) as db, awkward_text(t):
+        for each in [*rows, AWKWARD]:
+            t.answer(db, *each)
+    expect_stored(t, rows, f"Compare with `=`, and change no text. {PLACEHOLDERS}")
+
+
+search = lab.exercise(
+    "search",
+    points=3,
+    hints=[
+        "There are four steps: turn the query into something that MATCH accepts, fetch this "
+        "user's candidates, drop those below the floor, and keep the best few.",
+        "Put each of `keywords(query)` in double quotes and join them with ` OR `. If there are "
+        "none, return at once. Sort by `relevance` before you cut the list to `limit`.",
+        'Fetch with `"SELECT topic, text FROM memories WHERE user = ? AND text MATCH ?"`. Make a '
+        "`Memory(topic, text)` of each row whose relevance is `>= floor`, sort with "
+        "`reverse=True`, and slice with `[:limit]`.",
+    ],
+)
+
+
+def expect_found(t: Trial, found: Any, rows: Iterable[Row], likely: str) -> None:
+    t.expect(
+        isinstance(found, list) and all(type(each).__name__ == "Memory" for each in found),
+        f"Expected a list of Memory objects, but you returned {found!r}.",
+    )
+    pairs = [(memory.topic, memory.text) for memory in found]
+    t.equal(pairs, [each[1:] for each in rows], "the memories found", likely)
+
+
+@search.case("finds the one that matters among many")
+def _(t: Trial) -> None:
+    rule = standing_rules(t.seed)[0]
+    t.about(task_for(rule))
+    notes = [(rule.buyer, *note) for note in office_notes().items()]
+    advice = "MATCH has a syntax of its own. Give it only keywords, each in double quotes."
+    with store(t, [*notes, row(rule)]) as db, awkward_text(t, advice):
+        found = t.answer(db, rule.buyer, task_for(rule))
+    likely = "Any one keyword makes a candidate, and a relevance equal to the floor is enough."
+    expect_found(t, found, [row(rule)], likely)
+
+
+@search.case("leaves out a near miss, even if it is the best there is")
+def _(t: Trial) -> None:
+    rule = standing_rules(t.seed)[0]
+    with store(t, [near_miss(rule), (rule.buyer, "tea", "No sugar.")]) as db:
+        found = t.answer(db, rule.buyer, task_for(rule))
+        expect_found(t, found, [], "Its relevance is 0.25, which is below the floor.")
+        for floor in (0.25, 0):
+            found = t.answer(db, rule.buyer, task_for(rule), floor=floor)
+            likely = f"The floor passed in was {floor}. A memory must still share a keyword."
+            expect_found(t, found, [near_miss(rule)], likely)
+
+
+@search.case("keeps users apart")
+def _(t: Trial) -> None:
+    mine, theirs = standing_rules(t.seed)
+    with store(t, [row(theirs), row(mine)]) as db:
+        for user, rows in [(mine.buyer, [row(mine)]), (theirs.buyer, [row(theirs)]), ("%", [])]:
+            expect_found(t, t.answer(db, user, task_for(mine), limit=1), rows, OTHER_USER)
+
+
+@search.case("returns the best first, up to the limit")
+def _(t: Trial) -> None:
+    words = t.random.sample(["tape", "glue", "twine", "foam", "wrap", "labels", "pens", "bags"], 6)
+    padding = ["north", "south", "east", "west", "upper", "lower"]
+    rows = {n: ("asha", f"list {n}", " ".join(words[:n] + padding[n:])) for n in (4, 3, 6, 5)}
+    with store(t, rows.values()) as db:
+        for options, best in [({}, (6, 5, 4)), ({"limit": 1}, (6,)), ({"limit": 9}, (6, 5, 4, 3))]:
+            found = t.answer(db, "asha", " ".join(words), **options)
+            likely = "Sort by relevance, highest first, and only then apply `limit`."
+            expect_found(t, found, [rows[n] for n in best], likely)
+
+
+@search.case("takes any characters, or no keywords at all")
+def _(t: Trial) -> None:
+    advice = f"{PLACEHOLDERS} Give MATCH only quoted keywords, and never an empty string."
+    with store(t, [AWKWARD]) as db, awkward_text(t, advice):
+        found = t.answer(db, AWKWARD[0], "\"wide AND (café*: it's NOT 6?")
+        expect_found(t, found, [AWKWARD], advice)
+        for query in ("", "?!", "What is it?"):
+            expect_found(t, t.answer(db, AWKWARD[0], query), [], f"{query!r} has no keywords.")
+
+
+run_with_memory = lab.exercise(
+    "run_with_memory",
+    points=2,
+    needs=[search],
+    hints=[
+        "You need no loop. Which parameter of `run_agent` can carry the memories?",
+        "Call `search` with the task as the query. Build one string from SYSTEM and what it found.",
+        'With `notes = "\\n".join(m.text for m in search(db, user, task))`, return '
+        '`run_agent(client, tools, task, f"{SYSTEM}\\n{notes}", max_turns)`.',
+    ],
+)
+
+
+def restock(t: Trial, rule: Rule, rows: Iterable[Row]) -> tuple[str, list[int]]:
+    """Run the rule's task for its buyer. Return the system message and the quantities ordered."""
+    t.about(f"{rule.buyer}; {rule.item}")
+    warehouse, model = Warehouse(t.seed), t.model(policy)
+    with store(t, rows) as db:
+        outcome = t.answer(model.client(), warehouse.tools, task_for(rule), db, rule.buyer)
+    expect_outcome(t, outcome, model, "answered")
+    sent = model.exchanges[0].conversation
+    assert sent is not None
+    t.equal(sent.said("user"), [task_for(rule)], "the user messages", "Pass the task on as it is.")
+    system = "\n".join(sent.said("system"))
+    t.expect(t.get("SYSTEM") in system, "The system message lacks SYSTEM. Add to it.")
+    return system, [order.quantity for order in warehouse.orders]
+
+
+def expect_outcome(t: Trial, outcome: Any, model: MockModel, reason: str) -> None:
+    t.expect(model.exchanges, "No request reached the model. Use the `client` that is passed in.")
+    t.equal(type(outcome).__name__, "Outcome", "the type of what you return")
+    t.equal(outcome.reason, reason, "the reason")
+
+
+@run_with_memory.case("a stored rule changes the order")
+def _(t: Trial) -> None:
+    rule = standing_rules(t.seed)[0]
+    also = (rule.buyer, "timing", f"Check the {rule.item.sku} reorder point every spring.")
+    system, ordered = restock(t, rule, [also, row(rule)])
+    for text in (rule.text, also[2]):
+        t.expect(text in system, f"The system message lacks {text!r}, so the model cannot know it.")
+    t.equal(ordered, [rule.quantity], "the quantities ordered")
+
+
+@run_with_memory.case("sends only what search finds")
+def _(t: Trial) -> None:
+    rule, theirs = standing_rules(t.seed)
+    rows = [near_miss(rule), *((rule.buyer, *note) for note in office_notes().items())]
+    system, ordered = restock(t, rule, [row(theirs), *rows])
+    t.expect(theirs.text not in system, f"The request holds {theirs.buyer}'s rule. {OTHER_USER}")
+    for _, _, text in rows:
+        t.expect(text not in system, f"The request holds {text!r}. Send only what `search` finds.")
+    t.equal(ordered, [rule.item.shortfall], "the quantities ordered")
+
+
+@run_with_memory.case("carries nothing over from one user to the next")
+def _(t: Trial) -> None:
+    first, second = standing_rules(t.seed)
+    restock(t, first, [row(first), row(second)])
+    system, ordered = restock(t, second, [])
+    t.expect(first.text not in system, f"The request holds {first.buyer}'s rule. {OTHER_USER}")
+    t.equal(ordered, [second.quantity], "the quantities ordered", "Search as the `user` given.")
+
+
+@run_with_memory.case("keeps the turn cap")
+def _(t: Trial) -> None:
+    cap = t.random.randint(2, 4)
+    model = t.model(lambda conversation: Reply(calls=[Call.of("get_stock", sku="ABC-1")]))
+    with store(t) as db:
+        outcome = t.answer(model.client(), Warehouse().tools, "Count.", db, "asha", max_turns=cap)
+    t.equal(len(model.exchanges), cap, "the number of requests", "Pass `max_turns` on.")
+    expect_outcome(t, outcome, model, "turn_cap")
+
+
+journalled = lab.exercise(
+    "journalled",
+    points=2,
+    needs=[save],
+    hints=[
+        "Define a function inside `journalled`, and return that function without calling it.",
+        "The inner function takes `**arguments`. It calls the tool, then `save`, then returns.",
+        "Under `@functools.wraps(tool)`, write `def wrapper(**arguments):` with `result = "
+        'tool(**arguments)`, `save(db, user, f"last {tool.__name__}", ...)` and `return result`.',
+    ],
+)
+
+
+def wrap(t: Trial, tool: Any, db: sqlite3.Connection, user: str) -> Any:
+    wrapped = t.answer(tool, db, user)
+    t.expect(callable(wrapped), f"Expected a function, but you returned {wrapped!r}.")
+    return wrapped
+
+
+@journalled.case("looks and acts like the tool")
+def _(t: Trial) -> None:
+    warehouse, schema_for = Warehouse(t.seed), t.get("schema_for")
+    sku, tool = warehouse.items[0].sku, warehouse.create_restock_order
+    with store(t) as db:
+        wrapped = wrap(t, tool, db, "asha")
+        t.equal(wrapped.__name__, tool.__name__, "its name", "Use `functools.wraps`.")
+        t.equal(schema_for(wrapped), schema_for(tool), "its schema", "Use `functools.wraps`.")
+        result = wrapped(sku=sku, quantity=7)
+    t.equal(len(warehouse.orders), 1, "the number of orders", "Run the tool once for each call.")
+    t.equal(result, {"order_id": "RO-1", "sku": sku, "quantity": 7}, "what it returns")
+
+
+@journalled.case("keeps the latest action, with its arguments and result")
+def _(t: Trial) -> None:
+    user, dock = standing_rules(t.seed)[1].buyer, t.random.randint(100, 400)
+
+    def book_dock(dock: int, haulier: str) -> str:
+        return f"slot-{dock * 2 + 1}"
+
+    with store(t) as db:
+        wrapped = wrap(t, book_dock, db, user)
+        wrapped(dock=1, haulier="Early")
+        wrapped(dock=dock, haulier="Swift")
+    with store(t) as db:
+        rows = db.execute("SELECT user, topic, text FROM memories").fetchall()
+    t.equal([each[:2] for each in rows], [(user, "last book_dock")], "the users and topics saved")
+    for shown in ("book_dock", str(dock), "Swift", book_dock(dock, "")):
+        t.expect(shown in rows[0][2], f"Expected the text to show {shown}: it was {rows[0][2]!r}.")
+
+
+@journalled.case("does not record an action that failed")
+def _(t: Trial) -> None:
+    with store(t) as db:
+        wrapped = wrap(t, Warehouse(t.seed).create_restock_order, db, "asha")
+        with t.raises(LookupError, "The tool raised LookupError. Let the exception through."):
+            wrapped(sku="no such thing", quantity=5)
+    expect_stored(t, [], "The order failed. Write after acting, not before.")
+
+
+erase = lab.exercise(
+    "erase",
+    points=1,
+    hints=[
+        "You have written most of this already, in `save`.",
+        "Keep the cursor that the `DELETE` returns, and remember to commit.",
+        "Inside `with db:`, `cursor = db.execute(...)`. Then return `cursor.rowcount > 0`.",
+    ],
+)
+
+
+@erase.case("removes one memory for good, and says whether it was there")
+def _(t: Trial) -> None:
+    mine, theirs = standing_rules(t.seed)
+    others = [row(theirs), near_miss(mine)]
+    with store(t, [row(mine), *others]) as db:
+        answers = [t.answer(db, mine.buyer, mine.topic) for _ in range(2)]
+    expect_stored(t, others, "Delete only the row with this user and this topic, and commit.")
+    t.equal(answers, [True, False], "the results of erasing it twice", "Look at `rowcount`.")
+
+
+@erase.case("takes any characters as they are")
+def _(t: Trial) -> None:
+    mine = row(standing_rules(t.seed)[0])
+    with store(t, [mine, AWKWARD]) as db, awkward_text(t):
+        for user, topic in [AWKWARD[:2], (mine[0], "%"), (mine[0], "x' OR '1'='1")]:
+            t.answer(db, user, topic)
+    expect_stored(t, [mine], f"Compare with `=`: a topic is not a pattern. {PLACEHOLDERS}")
+
+
+memory_tools = lab.exercise(
+    "memory_tools",
+    points=3,
+    needs=[save, search, erase],
+    hints=[
+        "Define three small functions inside `memory_tools`. Each calls one that you have written.",
+        "They use `db` and `user` from the outer function. Give each type hints and a docstring: "
+        "`schema_for` needs both.",
+        "`forget` is `if not erase(db, user, topic): raise LookupError(...)`. `recall` joins "
+        '`f"{m.topic}: {m.text}"` over `search(db, user, query)`, `or "Nothing found."`. Return '
+        'them as `{"remember": remember, ...}`.',
+    ],
+)
+
+
+@memory_tools.case("offers three tools, none of which lets the model name a user")
+def _(t: Trial) -> None:
+    wanted = {"remember": ["topic", "text"], "recall": ["query"], "forget": ["topic"]}
+    with store(t) as db:
+        tools = t.answer(db, "asha")
+    t.expect(isinstance(tools, dict), f"Expected a dict, but you returned {tools!r}.")
+    t.equal(sorted(tools), sorted(wanted), "the names in the registry")
+    for name, tool in tools.items():
+        t.equal(getattr(tool, "__name__", None), name, "the function's name", "Use `def`.")
+        parameters = inspect.signature(tool).parameters
+        likely = "The model can set any parameter, so the user must not be one."
+        t.equal(list(parameters), wanted[name], f"the parameters of {name}", likely)
+        typed = all(each.annotation in (str, "str") for each in parameters.values())
+        t.expect(typed, f"Annotate each parameter of {name} as `str`: its schema needs the type.")
+        t.expect(inspect.getdoc(tool), f"{name} has no docstring to tell the model what it is for.")
+
+
+@memory_tools.case("recalls topics and texts, or says that there are none")
+def _(t: Trial) -> None:
+    mine, theirs = standing_rules(t.seed)
+    also = (mine.buyer, "colour", f"{mine.item.sku} is blue.")
+    with store(t, [row(theirs), row(mine), also, near_miss(mine)]) as db:
+        recall = t.answer(db, mine.buyer)["recall"]
+        t.answer(db, theirs.buyer)
+        found, nothing = recall(query=mine.item.sku), recall(query="umbrellas")
+    for shown in (mine.topic, mine.text, *also[1:]):
+        holds = isinstance(found, str) and shown in found
+        t.expect(holds, f"Expected a string that shows {shown!r}, but recall returned {found!r}.")
+    t.expect(theirs.text not in found, f"recall returned {theirs.buyer}'s rule. {OTHER_USER}")
+    t.expect(near_miss(mine)[2] not in found, "Return only what `search` finds.")
+    says_so = isinstance(nothing, str) and nothing.strip() and mine.text not in nothing
+    t.expect(says_so, f"With nothing found, say so in words. recall returned {nothing!r}.")
+
+
+@memory_tools.case("forgets, and raises if there was nothing to forget")
+def _(t: Trial) -> None:
+    mine, theirs = standing_rules(t.seed)
+    with store(t, [row(mine), row(theirs)]) as db:
+        forget = t.answer(db, mine.buyer)["forget"]
+        forget(topic=mine.topic)
+        with t.raises(LookupError, "There was no such memory, so forget should raise LookupError."):
+            forget(topic=mine.topic)
+    expect_stored(t, [row(theirs)], "`forget` erases this user's memory on that topic.")
+
+
+@memory_tools.case("a rule from one run changes the order in the next")
+def _(t: Trial) -> None:
+    rule, warehouse = standing_rules(t.seed)[0], Warehouse(t.seed)
+    t.about(f"{rule.item}, cases of {rule.case_size}")
+    for task in (f"From now on: {rule.text}", task_for(rule)):
+        with store(t) as db:
+            tools = warehouse.tools | t.answer(db, rule.buyer)
+            t.get("run_agent")(t.model(policy).client(), tools, task)
+        expect_stored(t, [row(rule)], "`remember` must save the memory, for this user.")
+    t.equal([order.quantity for order in warehouse.orders], [rule.quantity], "the order")

@@ -1,0 +1,273 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "Tuesday: ABC-1 has 3 on hand and a reorder point of 25, so I ordered 22",
+    "After reopening: []",
+    "Another process finds: [('Restock ABC-1 in cases of 12.',)]",
+    "To asha: Your last order was RO-1: 24 of ABC-1.",
+    "To ben: I have no record of any order.",
+    "Tuesday: ABC-1 has 3 on hand and a reorder point of 25, so I ordered 24",
+    "Thursday: ABC-1 has 3 on hand and a reorder point of 25, so I ordered 30",
+    "Saturday: ABC-1 has 3 on hand and a reorder point of 25, so I ordered 22",
+    "get_stock, create_purchase_request",
+    "[Order(order_id='RO-1', sku='ABC-1', quantity=22)]",
+]
+
+DELETE = '"DELETE FROM memories WHERE user = ? AND topic = ?", (user, topic)'
+DELETE_FROM_TEXT = """f"DELETE FROM memories WHERE user = '{user}' AND topic = '{topic}'" """
+DELETE_FOR_ALL = '"DELETE FROM memories WHERE topic = ?", (topic,)'
+SAVE = 'save(db, user, f"last {tool.__name__}", f"{tool.__name__} {arguments} returned {result}")'
+
+ATTEMPTS = [
+    Wrong(
+        "save",
+        "memory only in RAM",
+        code="KEPT = {}\ndef save(db, user, topic, text): KEPT[user, topic] = text",
+        says="only in RAM",
+    ),
+    Wrong("save", "never committed", edit={"with db:": "if db:"}, says="commit"),
+    Wrong("save", "the old fact wins", edit={f"db.execute({DELETE})": "pass"}, says="old fact"),
+    Wrong("save", "replaces for all users", edit={DELETE: DELETE_FOR_ALL}, says="this user"),
+    Wrong("save", "SQL built from text", edit={DELETE: DELETE_FROM_TEXT}, says="placeholders"),
+    Wrong("save", "the topic as a pattern", edit={"topic = ?": "topic LIKE ?"}, says="with `=`"),
+    Right(
+        "save",
+        "update, or else insert",
+        code="""
+        def save(db, user, topic, text):
+            values = dict(u=user, k=topic, t=text)
+            if not db.execute("UPDATE memories SET text=:t WHERE user=:u AND topic=:k", values).rowcount:
+                db.execute("INSERT INTO memories (user, topic, text) VALUES (:u, :k, :t)", values)
+            db.commit()
+        """,
+    ),
+    Right(
+        "save",
+        "replaces by rowid",
+        code="""
+        def save(db, user, topic, text):
+            old = db.execute("SELECT max(rowid) FROM memories WHERE user=? AND topic=?", [user, topic]).fetchone()
+            db.execute("REPLACE INTO memories (rowid, user, topic, text) VALUES (?,?,?,?)", [*old, user, topic, text])
+            db.commit()
+        """,
+    ),
+    Wrong(
+        "search",
+        "no relevance floor",
+        edit={" if relevance(query, text) >= floor": ""},
+        says="below the floor",
+    ),
+    Wrong("search", "a leak between users", edit={"user = ?": "? IS NOT NULL"}, says="another"),
+    Wrong(
+        "search",
+        "the raw query matched",
+        edit={"(user, any_keyword)": "(user, query)"},
+        says="syntax of its own",
+    ),
+    Wrong("search", "every keyword needed", edit={'" OR "': '" "'}, says="Any one keyword"),
+    Wrong(
+        "search",
+        "the limit before the sort",
+        edit={"sorted(found,": "sorted(found[:limit],"},
+        says="only then",
+    ),
+    Wrong("search", "an empty match", edit={"not any_keyword": "not query"}, says="empty string"),
+    Wrong(
+        "search",
+        "SQL built from text",
+        edit={
+            '"SELECT': 'f"SELECT',
+            "user = ?": "user = '{user}'",
+            "(user, any_keyword)": "(any_keyword,)",
+        },
+        says="placeholders",
+    ),
+    Right(
+        "search",
+        "scans the user's rows",
+        code="""
+        def search(db, user, query, limit=3, floor=0.5):
+            rows = db.execute("SELECT topic, text FROM memories WHERE user = ?", [user])
+            scored = sorted((-relevance(query, text), topic, text) for topic, text in rows)
+            return [Memory(k, v) for score, k, v in scored if score and -score >= floor][:limit]
+        """,
+    ),
+    Right(
+        "search",
+        "ranks in SQL",
+        code="""
+        def search(db, user, query, limit=3, floor=0.5):
+            db.create_function("score", 1, lambda text: relevance(query, text))
+            words = " OR ".join(json.dumps(w, ensure_ascii=False) for w in keywords(query)) or '""'
+            sql = "SELECT topic, text FROM memories(?) WHERE user = ? AND score(text) >= ? ORDER BY score(text) DESC LIMIT ?"
+            return [Memory(*row) for row in db.execute(sql, (words, user, floor, limit))]
+        """,
+    ),
+    Wrong(
+        "run_with_memory",
+        "all of it pasted into the prompt",
+        edit={
+            "search(db, user, task)": '[Memory(*r) for r in db.execute("SELECT topic, text FROM memories WHERE user = ?", [user])]'
+        },
+        says="only what `search` finds",
+    ),
+    Wrong(
+        "run_with_memory",
+        "found but not sent",
+        edit={"task, system,": "task, SYSTEM,"},
+        says="cannot know",
+    ),
+    Wrong(
+        "run_with_memory",
+        "only the best sent",
+        edit={"user, task)": "user, task)[:1]"},
+        says="cannot know",
+    ),
+    Wrong("run_with_memory", "SYSTEM lost", edit={"{SYSTEM}": ""}, says="lacks SYSTEM"),
+    Wrong(
+        "run_with_memory",
+        "the cap lost",
+        edit={"system, max_turns)": "system)"},
+        says="`max_turns`",
+    ),
+    Right(
+        "run_with_memory",
+        "memories as JSON",
+        code="""
+        def run_with_memory(client, tools, task, db, user, max_turns=8):
+            known = json.dumps([vars(m) for m in search(db, user, task)])
+            return run_agent(client, tools, task, max_turns=max_turns, system=f"<memory>{known}</memory> {SYSTEM}")
+        """,
+    ),
+    Right(
+        "run_with_memory",
+        "bare texts on one line",
+        code="""
+        def run_with_memory(client, tools, task, db, user, max_turns=8):
+            parts = [SYSTEM, f"Remember that you work for {user}."]
+            for memory in search(db, user, task):
+                parts.append(memory.text)
+            return run_agent(client, tools, task, " ".join(parts), max_turns)
+        """,
+    ),
+    Wrong("journalled", "the schema lost", edit={"    @functools.wraps(tool)\n": ""}, says="wraps"),
+    Wrong(
+        "journalled",
+        "the tool run twice",
+        edit={"return result": "return tool(**arguments)"},
+        says="once",
+    ),
+    Wrong(
+        "journalled", "the result left out", edit={" returned {result}": ""}, says="to show slot"
+    ),
+    Wrong(
+        "journalled",
+        "written before acting",
+        edit={"result = tool(": f"result = None\n        {SAVE}\n        result = tool("},
+        says="not before",
+    ),
+    Right(
+        "journalled",
+        "JSON, and update_wrapper",
+        code="""
+        def journalled(tool, db, user):
+            def inner(*args, **kwargs):
+                entry = {"tool": tool.__name__, "with": kwargs, "got": tool(*args, **kwargs)}
+                save(db, user, "last " + entry["tool"], json.dumps(entry, default=str))
+                return entry["got"]
+            return functools.update_wrapper(inner, tool)
+        """,
+    ),
+    Right(
+        "journalled",
+        "a callable object",
+        code="""
+        def journalled(tool, db, user):
+            class Recorder:
+                def __call__(self, **given):
+                    out = tool(**given)
+                    values = ", ".join(map(str, given.values()))
+                    save(db, user, f"last {tool.__name__}", f"I ran {tool.__name__} on {values}: {out!r}")
+                    return out
+            recorder = functools.wraps(tool)(Recorder())
+            recorder.__annotations__ = get_type_hints(tool)
+            return recorder
+        """,
+    ),
+    Wrong("erase", "never committed", edit={"with db:": "if db:"}, says="commit"),
+    Wrong("erase", "erases for all users", edit={DELETE: DELETE_FOR_ALL}, says="this user"),
+    Wrong("erase", "SQL built from text", edit={DELETE: DELETE_FROM_TEXT}, says="placeholders"),
+    Wrong("erase", "always true", edit={"cursor.rowcount > 0": "True"}, says="rowcount"),
+    Right(
+        "erase",
+        "looks first",
+        code="""
+        def erase(db, user, topic):
+            ids = db.execute("SELECT rowid FROM memories WHERE user=? AND topic=?", (user, topic)).fetchall()
+            db.executemany("DELETE FROM memories WHERE rowid=?", ids)
+            db.commit()
+            return bool(ids)
+        """,
+    ),
+    Right(
+        "erase",
+        "counts the rows",
+        code="""
+        def erase(db, user, topic):
+            size = lambda: db.execute("SELECT count(*) FROM memories").fetchone()[0]
+            before = size()
+            db.execute("DELETE FROM memories WHERE topic = :t AND user = :u", {"t": topic, "u": user})
+            db.commit()
+            return size() < before
+        """,
+    ),
+    Wrong(
+        "memory_tools",
+        "the model names the user",
+        edit={"def recall(query: str)": "def recall(query: str, user: str = user)"},
+        says="must not be one",
+    ),
+    Wrong(
+        "memory_tools",
+        "a miss passes in silence",
+        edit={"if not erase(db, user, topic):": "if erase(db, user, topic) is None:"},
+        says="LookupError",
+    ),
+    Wrong(
+        "memory_tools",
+        "nothing saved",
+        edit={"save(db, user, topic, text)": "pass"},
+        says="must save",
+    ),
+    Wrong("memory_tools", "no topics shown", edit={"{memory.topic}: ": ""}, says="case size"),
+    Wrong("memory_tools", "an empty result", edit={' or "Nothing found."': ""}, says="in words"),
+    Right(
+        "memory_tools",
+        "methods, and JSON",
+        code="""
+        def memory_tools(db, user):
+            class Mine:
+                def remember(self, topic: str, text: str):
+                    "Store."
+                    save(db, user, topic, text)
+                def recall(self, query: str):
+                    "Look up."
+                    hits = {m.topic: m.text for m in search(db, user, query)}
+                    return json.dumps({"count": len(hits), "hits": hits})
+                def forget(self, topic: str):
+                    "Drop."
+                    if not erase(db, user, topic):
+                        raise KeyError(topic)
+            return {name: getattr(Mine(), name) for name in ("forget", "recall", "remember")}
+        """,
+    ),
+    Right(
+        "memory_tools",
+        "results as reprs",
+        edit={
+            '"\\n".join(f"{memory.topic}: {memory.text}" for memory in found) or': "repr(found) if found else"
+        },
+    ),
+]
