@@ -1,0 +1,1 @@
+"""A calendar and a weather station, for a question that needs both."""

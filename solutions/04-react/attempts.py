@@ -1,0 +1,282 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    'turn 1  model  Action: days_until("Jan 1")\nturn 1  your code  Observation: 170',
+    'turn 2  model  Action: get_weather("Austin, TX")\nturn 2  your code  Observation: 99°F and sunny',
+    'turn 3  model  Action: finish("It is 170 days until Jan 1. In Austin, TX it is 99°F and sunny.")',
+    "turn 1  model, invented  Observation: 84°F and cloudy",
+    'turn 3  model  Action: search_web("Austin, TX weather today")',
+    "Outcome(reason='answered', turns=4, answer='It is 170 days until Jan 1. In Austin, TX it is 99°F",
+    "99°F and sunny. Ungrounded: []",
+    "84°F and cloudy. Ungrounded: ['84']",
+]
+
+RECORD = 'scratchpad += f"{step}\\nObservation: {observation}\\n"'
+ASK = "step = next_step(client, system, scratchpad)"
+
+ATTEMPTS = [
+    Wrong("react_prompt", "no rules", edit={"[RULES, ": "["}, says="lacks `RULES`"),
+    Wrong("react_prompt", "names alone", edit={": {summary}": ""}, says="what it does"),
+    Wrong("react_prompt", "the function's name", edit={"{name}": "{tool.__name__}"}, says="keys"),
+    Wrong("react_prompt", "all of it", edit={'.partition("\\n")[0]': ""}, says="first line"),
+    Wrong("react_prompt", "one line", edit={'"\\n".join': '" ".join'}, says="line of its own"),
+    Right(
+        "react_prompt",
+        "the tools first, as signatures",
+        code="""
+        def react_prompt(tools):
+            text = ""
+            for name in sorted(tools):
+                doc = (tools[name].__doc__ or "No description.").strip().splitlines()[0]
+                text += f'{name}("...")  # {doc}\\n'
+            return text + RULES + "\\n"
+        """,
+    ),
+    Right(
+        "react_prompt",
+        "JSON lines, and an example",
+        code="""
+        def react_prompt(tools):
+            rows = [json.dumps({n: str(inspect.getdoc(f)).split("\\n")[0]}) for n, f in tools.items()]
+            example = 'Example:\\nAction: add("2 and 2")\\nObservation: 4'
+            return "\\n".join([RULES, *rows, example])
+        """,
+    ),
+    Wrong("next_step", "no stop", edit={'stop=["Observation:"],': ""}, says="no stop sequence"),
+    Wrong(
+        "next_step",
+        "stops early",
+        edit={'["Observation:"]': '["Observation:", "Action: days"]'},
+        says="wrong place",
+    ),
+    Wrong(
+        "next_step",
+        "an invented observation believed",
+        edit={'.partition("Observation:")[0]': ""},
+        says="invented observation got through",
+    ),
+    Wrong(
+        "next_step",
+        "cut at the last observation",
+        edit={'.partition("Observation:")': '.rsplit("Observation:", 1)'},
+        says="Cut at the first one",
+    ),
+    Wrong("next_step", "not stripped", edit={".strip()": ""}, says="white space"),
+    Right(
+        "next_step",
+        "one stop string, and a regular expression",
+        code="""
+        def next_step(client, system, scratchpad):
+            messages = [dict(role="developer", content=system), dict(role="user", content=scratchpad)]
+            reply = client.chat.completions.create(model="m", messages=messages, stop="\\nObservation")
+            return re.sub(r"Observation:.*", "", reply.choices[0].message.content, flags=re.S).strip()
+        """,
+    ),
+    Right(
+        "next_step",
+        "several stop sequences",
+        edit={'["Observation:"]': '["\\nObservation:", "\\nQuestion:"]', "partition": "split"},
+    ),
+    Wrong("parse_action", "a mention is run", edit={"^ *Action": "Action"}, says="starts its line"),
+    Wrong("parse_action", "no inner quotes", edit={"(.*)": '([^"]*)'}, says="outer quotes"),
+    Wrong(
+        "parse_action",
+        "two actions as one",
+        edit={"re.MULTILINE": "re.MULTILINE | re.DOTALL"},
+        says="first action only",
+    ),
+    Wrong(
+        "parse_action",
+        "prose taken for an answer",
+        edit={
+            "    if found is None:": '    if found is None:\n        return Action("finish", step)'
+        },
+        says="Expected ValueError",
+    ),
+    Wrong(
+        "parse_action",
+        "a message that does not help",
+        edit={"form Action: tool": "form tool"},
+        says="must show the form",
+    ),
+    Right(
+        "parse_action",
+        "string methods",
+        code="""
+        def parse_action(step):
+            for line in map(str.strip, step.splitlines()):
+                if line.startswith("Action:") and line.endswith('")'):
+                    name, bracket, rest = line[7:].lstrip().partition('("')
+                    if bracket and name.isidentifier():
+                        return Action(tool=name, argument=rest[:-2])
+            raise ValueError(f'Error: use Action: name("argument"), not {step!r}')
+        """,
+    ),
+    Right(
+        "parse_action",
+        "a full match on each line",
+        code=r"""
+        def parse_action(step):
+            pattern = re.compile(r'\s*Action:\s*(?P<tool>\w+)\("(?P<argument>.*?)"\)\s*')
+            for match in filter(None, map(pattern.fullmatch, step.split("\n"))):
+                return Action(**match.groupdict())
+            raise ValueError('Expected\nAction: tool("text")')
+        """,
+    ),
+    Wrong(
+        "observe",
+        "not text",
+        edit={"str(tools[": "(tools["},
+        says="Expected the observation to be '170'",
+    ),
+    Wrong(
+        "observe",
+        "a failing tool ends the run",
+        edit={"except Exception": "except ValueError"},
+        says="reports a tool that raises",
+    ),
+    Wrong("observe", "the error hidden", edit={": {error}": ""}, says="not responding"),
+    Wrong("observe", "no list", edit={"{', '.join(tools)}": "secret"}, says="needs to read"),
+    Right(
+        "observe",
+        "one handler for everything",
+        code="""
+        def observe(tools, action):
+            try:
+                return f"{tools[action.tool](action.argument)}"
+            except Exception as error:
+                return f"Error: {error!r}. You can use {list(tools)}."
+        """,
+    ),
+    Right(
+        "observe",
+        "through dispatch",
+        code="""
+        def observe(tools, action):
+            wrapped = {name: lambda text, f=f: str(f(text)) for name, f in tools.items()}
+            return dispatch(wrapped, action.tool, json.dumps({"text": action.argument}))
+        """,
+    ),
+    Wrong(
+        "run_react", "the scratchpad lost", edit={RECORD: "pass"}, says="lacks the text of step 1"
+    ),
+    Wrong(
+        "run_react",
+        "only the latest step kept",
+        edit={'scratchpad += f"': 'scratchpad = f"{question}\\n'},
+        says="Request 3 lacks the text of step 1",
+    ),
+    Wrong("run_react", "observations alone", edit={"{step}\\n": ""}, says="lacks the text"),
+    Wrong(
+        "run_react",
+        "steps alone",
+        edit={"Observation: {observation}\\n": ""},
+        says='no line of "Observation:"',
+    ),
+    Wrong(
+        "run_react",
+        "an invented observation believed",
+        edit={
+            ASK: 'step = client.chat.completions.create(model=MODEL, stop="Observation:", messages='
+            '[dict(role="system", content=system), dict(role="user", content=scratchpad)]'
+            ").choices[0].message.content"
+        },
+        says="Never keep an invented observation",
+    ),
+    Wrong(
+        "run_react",
+        "an unparsable step crashes the run",
+        edit={"except ValueError": "except KeyError"},
+        says="survives a step that cannot be parsed",
+    ),
+    Wrong(
+        "run_react",
+        "the parser's message withheld",
+        edit={"Error: {error}": "Error"},
+        says="parser's message never reached",
+    ),
+    Wrong(
+        "run_react",
+        "the cap reported as success",
+        edit={'Outcome("turn_cap"': 'Outcome("answered"'},
+        says="not a success",
+    ),
+    Wrong(
+        "run_react",
+        "any mention of finish ends the run",
+        edit={'action.tool == "finish"': '"finish" in step'},
+        says="Every request is a step",
+    ),
+    Wrong(
+        "run_react",
+        "170 hard-coded",
+        edit={"= observe(tools, action)": '= re.sub(r"^\\d+$", "170", observe(tools, action))'},
+        says="It is 170 days",
+    ),
+    Right(
+        "run_react",
+        "a list of lines, and a while loop",
+        code="""
+        def run_react(client, tools, question, max_steps=10):
+            lines, used = [question], 0
+            while used < max_steps:
+                used += 1
+                lines.append(next_step(client, react_prompt(tools), "\\n\\n".join(lines)))
+                try:
+                    action = parse_action(lines[-1])
+                except ValueError as problem:
+                    lines.append("Observation: " + str(problem))
+                    continue
+                if action.tool == "finish":
+                    return Outcome(reason="answered", answer=action.argument, turns=used)
+                lines.append("Observation: " + observe(tools, action))
+            return Outcome("turn_cap", used, None)
+        """,
+    ),
+    Right(
+        "run_react",
+        "a cue at the end of each request",
+        edit={ASK: 'step = next_step(client, system, scratchpad + "Write your next step.")'},
+    ),
+    Wrong(
+        "ungrounded",
+        "substrings",
+        edit={"found not in known": 'found not in " ".join(sources)'},
+        says="Part of a number",
+    ),
+    Wrong("ungrounded", "no signs", edit={'r"-?': 'r"'}, says="The sign"),
+    Wrong("ungrounded", "repeats", edit={"dict.fromkeys(": "list("}, says="drop repeats"),
+    Wrong(
+        "ungrounded",
+        "one source",
+        edit={"in sources for": "in sources[:1] for"},
+        says="every source",
+    ),
+    Right(
+        "ungrounded",
+        "a loop that remembers",
+        code=r"""
+        def ungrounded(answer, sources):
+            def numbers(text):
+                return [m.group() for m in re.finditer(r"-?[0-9]+(\.[0-9]+)?", text)]
+
+            seen, flagged = numbers("\n".join(sources)), []
+            for number in numbers(answer):
+                if number not in seen:
+                    seen.append(number)
+                    flagged.append(number)
+            return flagged
+        """,
+    ),
+    Right(
+        "ungrounded",
+        "a difference of sets, put back in order",
+        code=r"""
+        def ungrounded(answer, sources):
+            claimed, backed = (re.findall(r"-?\d+\.\d+|-?\d+", t) for t in (answer, " ".join(sources)))
+            return sorted(set(claimed) - set(backed), key=claimed.index)
+        """,
+    ),
+]
