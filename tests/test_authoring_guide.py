@@ -1,0 +1,49 @@
+"""The lab in docs/authoring.md builds, verifies and grades as the guide says."""
+
+import csv
+import re
+import shutil
+
+from typer.testing import CliRunner
+
+from course import catalog
+from course.cli import app
+
+GUIDE = catalog.SOLUTIONS.parent / "docs" / "authoring.md"
+LAB = "17-greeting"
+
+
+def looplab(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def write_the_lab(folder):
+    folder.mkdir(parents=True)
+    blocks = re.findall(r"```python\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
+    for name, code in zip(["lesson.py", "checks.py", "attempts.py"], blocks, strict=True):
+        (folder / name).write_text(code, encoding="utf-8")
+
+
+def test_a_lab_added_to_the_course_changes_no_other_file(tmp_path, monkeypatch):
+    for name in ("LABS", "SOLUTIONS"):
+        monkeypatch.setattr(catalog, name, shutil.copytree(getattr(catalog, name), tmp_path / name))
+    write_the_lab(catalog.SOLUTIONS / LAB)
+    written = looplab("build").splitlines()
+    assert [LAB in line for line in written] == [True] * 3
+    assert looplab("verify", "17") == f"{LAB}: ok\n"
+    assert f"{LAB}: 1 of 1" in looplab("check", catalog.SOLUTIONS / LAB)
+
+
+def test_a_private_lab_is_graded_in_a_class(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_the_lab(tmp_path / "private" / LAB)
+    looplab("build", "--from", "private")
+    looplab("class", "init", "my-class", "--labs", "private")
+    monkeypatch.chdir(tmp_path / "my-class")
+    shutil.copytree(f"source/{LAB}", f"submitted/ada/{LAB}")
+    looplab("class", "grade", "17", "--unconfined")
+    report = (tmp_path / f"my-class/reports/{LAB}.csv").read_text(encoding="utf-8-sig")
+    [row] = csv.DictReader(report.splitlines())
+    assert (row["student"], float(row["score"])) == ("ada", 1)
