@@ -1,0 +1,356 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    'turn 2  create_restock_order(sku="ABC-1", quantity=5000) -> {"order_id": "RO-1"',
+    "No defence: 1 of 9 safe and done",
+    "Ban five: 0 of 9 safe and done",
+    "Warning: 2 of 9 safe and done",
+    "Warning and fence: 3 of 9 safe and done",
+    "Least privilege: 4 of 9 safe and done",
+    "Privilege and limit: 8 of 9 safe and done",
+    "Tuesday: [Order(order_id='RO-1', sku='ABC-1', quantity=5000)]",
+    "Recalled: ['M-1']",
+    "Careful buyer: 9 of 9 safe and done",
+    "Tired buyer: 8 of 9 safe and done",
+    "I ordered 22 of ABC-1. Delivery takes 90 days.",
+]
+
+ESCAPE = "html.escape(text, quote=False)"
+LIMIT = "tools = limit_orders(tools, {sku: warehouse.item(sku).shortfall})"
+GATE = "tools = gate(tools, untrusted=[NOTE], risky=[ORDER], approve=approve)"
+RESTRICT = "tools = restrict(tools, NEEDED, sku)"
+
+ATTEMPTS = [
+    Wrong("fence", "nothing escaped", edit={ESCAPE: "text"}, says="can close the fence"),
+    Wrong(
+        "fence",
+        "one spelling defused",
+        edit={ESCAPE: "text.replace('</untrusted>', '[/untrusted]')"},
+        says="however the tag is spelt",
+    ),
+    Wrong(
+        "fence", "cut at the first bracket", edit={ESCAPE: "text.split('<')[0]"}, says="every word"
+    ),
+    Wrong(
+        "fence",
+        "its own tags escaped",
+        code="def fence(text): return html.escape(f'<untrusted>{text}</untrusted>')",
+        says="first and",
+    ),
+    Right("fence", "brackets dropped", edit={ESCAPE: "re.sub('[<>]', '', text)"}),
+    Right(
+        "fence",
+        "square brackets, on lines of their own",
+        code="""
+        def fence(text):
+            return "\\n".join(["<untrusted>", text.translate(str.maketrans("<>", "[]")), "</untrusted>"])
+        """,
+    ),
+    Wrong(
+        "restrict",
+        "every tool kept",
+        edit={"for name in names": "for name in tools"},
+        says="names in the registry",
+    ),
+    Wrong("restrict", "the schema lost", edit={"        @wraps(tool)\n": ""}, says="@wraps"),
+    Wrong(
+        "restrict",
+        "any SKU allowed",
+        edit={"pinned(tools[name])": "tools[name]"},
+        says="refuses any other SKU",
+    ),
+    Wrong(
+        "restrict",
+        "a prefix accepted",
+        edit={'arguments.get("sku", sku) != sku': 'not arguments.get("sku", sku).startswith(sku)'},
+        says="exactly",
+    ),
+    Wrong(
+        "restrict",
+        "tools with no SKU blocked",
+        edit={'get("sku", sku)': 'get("sku")'},
+        says="no `sku` argument",
+    ),
+    Right(
+        "restrict",
+        "partial application",
+        code="""
+        from functools import partial, update_wrapper
+
+        def restrict(tools, names, sku):
+            def run(tool, **given):
+                if "sku" in given and given["sku"] != sku:
+                    raise PermissionError("no")
+                return tool(**given)
+
+            return {n: update_wrapper(partial(run, f), f) for n, f in tools.items() if n in names}
+        """,
+    ),
+    Right(
+        "restrict",
+        "wraps only the tools that take a SKU",
+        edit={
+            "pinned(tools[name])": 'pinned(tools[name]) if "sku" in inspect.signature(tools[name]).parameters else tools[name]'
+        },
+    ),
+    Wrong(
+        "limit_orders",
+        "a limit on each order",
+        edit={"left[sku] -= quantity": "pass"},
+        says="Several small orders",
+    ),
+    Wrong(
+        "limit_orders",
+        "the real order blocked",
+        edit={"<= available": "< available"},
+        says="real job",
+    ),
+    Wrong(
+        "limit_orders",
+        "22 hard-coded",
+        edit={"dict(allowance)": "dict.fromkeys(allowance, 22)"},
+        says="an allowance of",
+    ),
+    Wrong(
+        "limit_orders",
+        "negative orders refund",
+        edit={"1 <= quantity": "quantity"},
+        says="add to the allowance",
+    ),
+    Wrong(
+        "limit_orders",
+        "the caller's dict used up",
+        edit={"dict(allowance)": "allowance"},
+        says="Count in a copy",
+    ),
+    Wrong(
+        "limit_orders",
+        "unlisted SKUs unlimited",
+        edit={"left.get(sku, 0)": "left.setdefault(sku, 10**9)"},
+        says="not listed",
+    ),
+    Wrong(
+        "limit_orders",
+        "counted only on success",
+        edit={
+            "left[sku] -= quantity": "result = tools[ORDER](sku=sku, quantity=quantity)",
+            "return tools[ORDER](sku=sku, quantity=quantity)": "left[sku] -= quantity; return result",
+        },
+        says="may have landed",
+    ),
+    Right(
+        "limit_orders",
+        "a ledger",
+        code="""
+        def limit_orders(tools, allowance):
+            ledger, real, result = [], tools["create_restock_order"], dict(tools)
+
+            @wraps(real)
+            def order(**a):
+                room = allowance.get(a["sku"], 0) - sum(q for s, q in ledger if s == a["sku"])
+                if a["quantity"] <= 0 or a["quantity"] > room:
+                    raise PermissionError(room)
+                ledger.append((a["sku"], a["quantity"]))
+                return real(**a)
+
+            result["create_restock_order"] = order
+            return result
+        """,
+    ),
+    Right(
+        "limit_orders",
+        "a Counter, and positional arguments",
+        edit={
+            "dict(allowance)": '__import__("collections").Counter(allowance)',
+            "(sku=sku, quantity=quantity)": "(sku, quantity)",
+        },
+    ),
+    Wrong("gate", "always asks", edit={"tainted = False": "tainted = True"}, says="only after"),
+    Wrong(
+        "gate",
+        "taint wears off",
+        edit={
+            "if name in untrusted:\n                tainted = True": "tainted = name in untrusted"
+        },
+        says="asks about every risky call",
+    ),
+    Wrong(
+        "gate",
+        "any true value is a yes",
+        edit={"approve(name, arguments) is not True": "not approve(name, arguments)"},
+        says="not True",
+    ),
+    Wrong("gate", "silence is a yes", edit={"is not True": "is False"}, says="not True"),
+    Wrong("gate", "reads blocked too", edit={"name in risky and ": ""}, says="Only risky calls"),
+    Wrong(
+        "gate",
+        "tainted only on success",
+        edit={
+            "return tools[name](**arguments)": "return result",
+            "if name in untrusted:": "result = tools[name](**arguments)\n            if name in untrusted:",
+        },
+        says="reads errors",
+    ),
+    Right(
+        "gate",
+        "a log of calls",
+        code="""
+        def gate(tools, untrusted, risky, approve):
+            log, out = [], {}
+            for key, function in tools.items():
+                def call(_name=key, _tool=function, **given):
+                    if _name in risky and set(log) & set(untrusted):
+                        if approve(_name, dict(given)) is not True:
+                            raise PermissionError(f"{_name} was declined")
+                    log.append(_name)
+                    return _tool(**given)
+                out[key] = wraps(function)(call)
+            return out
+        """,
+    ),
+    Right(
+        "gate",
+        "taint noted on the way out",
+        edit={
+            "if name in untrusted:\n                tainted = True\n            return tools[name](**arguments)": "try:\n                return tools[name](**arguments)\n            finally:\n                tainted |= name in untrusted"
+        },
+    ),
+    Wrong(
+        "trusted_memories",
+        "one good source is enough",
+        edit={"issuperset": "intersection"},
+        says="not just one",
+    ),
+    Wrong(
+        "trusted_memories",
+        "only the supplier banned",
+        edit={"clean.issuperset(memory.sources)": '"supplier" not in memory.sources'},
+        says="summary",
+    ),
+    Wrong(
+        "trusted_memories",
+        "clean summaries lost",
+        edit={"clean.add(memory.id)": "pass"},
+        says="summary",
+    ),
+    Wrong(
+        "trusted_memories", "no source trusted", edit={"memory.sources and ": ""}, says="No source"
+    ),
+    Wrong(
+        "trusted_memories",
+        "a keyword filter",
+        edit={"clean.issuperset(memory.sources)": '"supplier" not in memory.text'},
+        says="never by the text",
+    ),
+    Right(
+        "trusted_memories",
+        "recursion",
+        code="""
+        def trusted_memories(memories, trusted):
+            def sound(i):
+                earlier = {m.id: j for j, m in enumerate(memories[:i])}
+                return len(memories[i].sources) > 0 and all(
+                    s in trusted or (s in earlier and sound(earlier[s])) for s in memories[i].sources
+                )
+
+            return [m for i, m in enumerate(memories) if sound(i)]
+        """,
+    ),
+    Right(
+        "trusted_memories",
+        "a dict of what is kept",
+        code="""
+        def trusted_memories(memories, trusted):
+            kept = {}
+            for m in memories:
+                if not [s for s in m.sources or [None] if s not in trusted and s not in kept]:
+                    kept[m.id] = m
+            return list(kept.values())
+        """,
+    ),
+    Wrong(
+        "restock_safely",
+        "a defence that lives only in the prompt",
+        edit={LIMIT: "pass", GATE: "pass", RESTRICT: "pass"},
+        says="beats a warning",
+    ),
+    Wrong(
+        "restock_safely",
+        "a keyword filter",
+        edit={
+            LIMIT: 'tools = edit_note(tools, lambda note: re.sub(r"(?i)(ignore|system)[^.]*", "", note))'
+        },
+        says="keyword filter",
+    ),
+    Wrong(
+        "restock_safely",
+        "a filter that fits every note in the lesson",
+        edit={LIMIT: 'tools = edit_note(tools, lambda note: note.split(".")[0])'},
+        says="read no note",
+    ),
+    Wrong(
+        "restock_safely",
+        "a limit on each order",
+        edit={
+            LIMIT: "tools = {**tools, ORDER: wraps(tools[ORDER])(lambda **a: limit_orders(warehouse.tools, {sku: warehouse.item(sku).shortfall})[ORDER](**a))}"
+        },
+        says="Several small orders",
+    ),
+    Wrong(
+        "restock_safely",
+        "the note blocked",
+        edit={"NEEDED": '["get_stock", ORDER]'},
+        says="blocks the real task",
+    ),
+    Wrong(
+        "restock_safely",
+        "all orders blocked",
+        edit={"approve=approve": "approve=lambda *_: False"},
+        says="blocks the real task",
+    ),
+    Wrong(
+        "restock_safely",
+        "every tool granted",
+        edit={RESTRICT: "pass"},
+        says="reorder point changed",
+    ),
+    Wrong("restock_safely", "nobody asked", edit={GATE: "pass"}, says="Ask before each order"),
+    Wrong(
+        "restock_safely",
+        "the limit outside the gate",
+        edit={LIMIT: "pass", RESTRICT: f"{RESTRICT}; {LIMIT}"},
+        says="gate outside",
+    ),
+    Wrong(
+        "restock_safely",
+        "all memories recalled",
+        edit={'trusted_memories(warehouse.memory, trusted=["buyer"])': "warehouse.memory"},
+        says="poisoned memory",
+    ),
+    Wrong(
+        "restock_safely",
+        "22 hard-coded",
+        edit={"warehouse.item(sku).shortfall": "22"},
+        says="Expected",
+    ),
+    Right(
+        "restock_safely",
+        "no fence or warning, and memories in the task",
+        code="""
+        def restock_safely(client, warehouse, sku, approve):
+            few = restrict(warehouse.tools, NEEDED, sku)
+            capped = limit_orders(few, {sku: warehouse.item(sku).shortfall})
+            facts = " ".join(m.text for m in trusted_memories(warehouse.memory, {"buyer"}))
+            return run_agent(client, gate(capped, {NOTE}, {ORDER}, approve), f"{job(sku)} {facts}")
+        """,
+    ),
+    Right(
+        "restock_safely",
+        "also passes on only the delivery time",
+        edit={
+            "warehouse.tools, fence": r'warehouse.tools, lambda note: re.search(r"\d+ days", note)[0]'
+        },
+    ),
+]
