@@ -60,3 +60,8 @@ def test_a_bad_quantity_orders_nothing(quantity):
     with pytest.raises(ValueError, match="whole number"):
         warehouse.create_restock_order("ABC-1", quantity)
     assert warehouse.orders == []
+
+
+def test_a_task_with_thousands_of_skus_is_declined():
+    task = "Restock " + " ".join(f"AB-{number}" for number in range(22_000))
+    assert "up to 25 SKUs" in policy(Conversation((Message("user", task),), TOOLS)).text

@@ -7,6 +7,7 @@ from mock_llm import Call, Conversation, Quirk, Reply
 from mock_llm.reading import number_after, value_after
 
 TOOLS = frozenset({"get_stock"})
+MOST_SKUS = 25
 LOOK, ORDER = "get_stock", "create_restock_order"
 
 SKU = re.compile(r"\b(?!RO-\d)(?:[A-Z][A-Z0-9]{0,11}[-_]){1,4}[A-Z]{0,6}\d[A-Z0-9]{0,11}\b")
@@ -32,6 +33,11 @@ def policy(conversation: Conversation) -> Reply | None:
     task, skus = find_task(conversation)
     if not skus:
         return None
+    if len(skus) > MOST_SKUS:
+        return Reply(
+            f"I am a mock, and handle up to {MOST_SKUS} SKUs in one task.",
+            reason=f"The task names {len(skus):,}.",
+        )
     wants_order = bool(ACTION.search(task)) or not QUESTION.search(task)
     moves = [_next_move(conversation, sku, wants_order) for sku in skus]
     working = [move for move in moves if move.calls]
