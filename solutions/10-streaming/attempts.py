@@ -1,0 +1,394 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "Units ordered: 300",
+    "Units ordered: 0",
+    "Order(order_id='RO-1', sku='ABC-1', quantity=22)",
+    "Ended    answered after 3 turns",
+    "Ended    cancelled after 1 turn",
+    "Read 12 of",
+    "Ended    dropped after 2 turns",
+    'create_restock_order(sku="DEF-2", quantity=28)\nEnded',
+    "Orders: []",
+]
+
+ATTEMPTS = [
+    Wrong(
+        "assemble",
+        "deltas joined across different calls",
+        edit={"setdefault(piece.index,": "setdefault(piece.index if piece.id else max(calls),"},
+        says="with its `index`",
+    ),
+    Wrong(
+        "assemble",
+        "a finish reason made up",
+        edit={"values()), finish_reason)": 'values()), finish_reason or "stop")'},
+        says="not whole",
+    ),
+    Wrong(
+        "assemble",
+        "every chunk taken to have a choice",
+        edit={
+            "(choice for chunk in chunks for choice in chunk.choices)": "(c.choices[0] for c in chunks)"
+        },
+        says="no choices",
+    ),
+    Wrong(
+        "assemble",
+        "only the first piece of a chunk",
+        edit={"choice.delta.tool_calls or []": "(choice.delta.tool_calls or [])[:1]"},
+        says="crowded chunks",
+    ),
+    Right(
+        "assemble",
+        "gathers first, then sorts by index",
+        code="""
+        def assemble(chunks):
+            choices = [chunk.choices[0] for chunk in chunks if chunk.choices]
+            pieces = [p for c in choices for p in c.delta.tool_calls or ()]
+            calls = []
+            for index in sorted({p.index for p in pieces}):
+                mine = [p for p in pieces if p.index == index and p.function]
+                arguments = "".join(p.function.arguments or "" for p in mine)
+                calls.append(ToolCall(mine[0].id, mine[0].function.name, arguments))
+            reason = next((c.finish_reason for c in choices if c.finish_reason), None)
+            return Reply("".join(c.delta.content or "" for c in choices), calls, reason)
+        """,
+    ),
+    Right(
+        "assemble",
+        "grows one reply, from dicts",
+        code="""
+        def assemble(chunks):
+            reply = Reply("", [], None)
+            for chunk in chunks:
+                for choice in chunk.model_dump(exclude_none=True)["choices"]:
+                    reply.finish_reason = choice.get("finish_reason", reply.finish_reason)
+                    reply.text += choice["delta"].get("content", "")
+                    for p in choice["delta"].get("tool_calls", []):
+                        if "id" in p:
+                            reply.calls.append(ToolCall(p["id"], p["function"]["name"], ""))
+                        reply.calls[p["index"]].arguments += p.get("function", {}).get("arguments", "")
+            return reply
+        """,
+    ),
+    Wrong(
+        "stream_reply",
+        "events held back until the end",
+        edit={"async for chunk in stream:": "for chunk in [c async for c in stream]:"},
+        says="held back",
+    ),
+    Wrong(
+        "stream_reply",
+        "the connection left open",
+        edit={"async with stream:": "if stream:"},
+        says="still open",
+    ),
+    Wrong(
+        "stream_reply",
+        "a cancelled stream still read",
+        edit={
+            "async with stream:": "try:",
+            "    yield assemble": "    finally:\n        chunks += [c async for c in stream]\n    yield assemble",
+        },
+        says="still read",
+    ),
+    Wrong(
+        "stream_reply",
+        "empty text yielded",
+        edit={"delta.content):": "delta.content) is not None:"},
+        says="no text",
+    ),
+    Right(
+        "stream_reply",
+        "try and finally, with usage",
+        code="""
+        async def stream_reply(client, messages, schemas):
+            stream = await client.chat.completions.create(
+                model="any", messages=messages, tools=schemas, stream=True,
+                stream_options={"include_usage": True},
+            )
+            kept = []
+            try:
+                while (chunk := await anext(stream, None)) is not None:
+                    kept.append(chunk)
+                    if text := assemble([chunk]).text:
+                        yield Text(text)
+                yield assemble(kept)
+            finally:
+                await stream.close()
+        """,
+    ),
+    Right(
+        "stream_reply",
+        "aclosing round the stream",
+        edit={"async with stream:": "async with aclosing(stream):"},
+    ),
+    Wrong(
+        "run_together",
+        "one at a time",
+        code="""
+        async def run_together(tools, calls):
+            for call in calls:
+                yield Finished(call, await dispatch_async(tools, call))
+        """,
+        says="one at a time",
+    ),
+    Wrong(
+        "run_together",
+        "results held back by gather",
+        edit={
+            "asyncio.as_completed(tasks)": "await asyncio.gather(*tasks)",
+            "await soonest": "soonest",
+        },
+        says="held back",
+    ),
+    Wrong(
+        "run_together",
+        "results paired with calls by position",
+        edit={
+            "soonest in asyncio.as_completed(tasks)": "call, soonest in zip(calls, asyncio.as_completed(tasks))",
+            "await soonest": "Finished(call, (await soonest).result)",
+        },
+        says="its own call",
+    ),
+    Wrong(
+        "run_together", "tasks left running", edit={"task.cancel()": "pass"}, says="not cancelled"
+    ),
+    Right(
+        "run_together",
+        "asyncio.wait, and waits for the cancelled",
+        code="""
+        async def run_together(tools, calls):
+            running = {asyncio.ensure_future(dispatch_async(tools, c)): c for c in calls}
+            try:
+                while running:
+                    done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+                    for task in done:
+                        yield Finished(running.pop(task), task.result())
+            finally:
+                for task in running:
+                    task.cancel()
+                await asyncio.gather(*running, return_exceptions=True)
+        """,
+    ),
+    Right(
+        "run_together",
+        "a queue",
+        code="""
+        async def run_together(tools, calls):
+            queue = asyncio.Queue()
+
+            async def work(call):
+                queue.put_nowait(Finished(call, await dispatch_async(tools, call)))
+
+            everything = asyncio.gather(*map(work, calls))
+            try:
+                for _ in calls:
+                    yield await queue.get()
+            finally:
+                everything.cancel()
+        """,
+    ),
+    Wrong(
+        "batches",
+        "a read joins a write",
+        edit={" and groups[-1][-1].name in read_only": ""},
+        says="must wait",
+    ),
+    Wrong(
+        "batches",
+        "all the reads first",
+        edit={
+            "for call in calls": "for call in sorted(calls, key=lambda c: c.name not in read_only)"
+        },
+        says="must wait",
+    ),
+    Wrong(
+        "batches",
+        "writes grouped too",
+        edit={
+            "call.name in read_only and groups[-1][-1].name in read_only": "(call.name in read_only) == (groups[-1][-1].name in read_only)"
+        },
+        says="shares with nothing",
+    ),
+    Right(
+        "batches",
+        "groupby",
+        code="""
+        from itertools import groupby
+
+        def batches(calls, read_only):
+            out = []
+            for safe, run in groupby(calls, lambda call: call.name in read_only):
+                out += [list(run)] if safe else [[call] for call in run]
+            return out
+        """,
+    ),
+    Right(
+        "batches",
+        "drops the empty ones afterwards",
+        code="""
+        def batches(calls, read_only):
+            out = [[]]
+            for call in calls:
+                if call.name in read_only:
+                    out[-1].append(call)
+                else:
+                    out += [[call], []]
+            return [batch for batch in out if batch]
+        """,
+    ),
+    Wrong(
+        "stream_agent",
+        "a cut stream taken as complete",
+        edit={'in (None, "length")': '== "length"'},
+        says="Only its finish reason",
+    ),
+    Wrong(
+        "stream_agent",
+        "a dropped stream's calls run because they parse",
+        edit={'in (None, "length")': 'in (None, "length") and not reply.calls'},
+        says="ran a call",
+    ),
+    Wrong(
+        "stream_agent",
+        "text held back until the end",
+        edit={"async for event in events:": "for event in [e async for e in events]:"},
+        says="held back",
+    ),
+    Wrong(
+        "stream_agent",
+        "results held back until the end",
+        edit={"async for done in results:": "for done in [e async for e in results]:"},
+        says="held back",
+    ),
+    Wrong(
+        "stream_agent",
+        "the inner generator left open",
+        edit={
+            "async with aclosing(stream_reply(client, messages, schemas)) as events:": "if events := stream_reply(client, messages, schemas):"
+        },
+        says="still open",
+    ),
+    Wrong(
+        "stream_agent",
+        "the tools left running",
+        edit={
+            "async with aclosing(run_together(tools, batch)) as results:": "if results := run_together(tools, batch):"
+        },
+        says="not cancelled",
+    ),
+    Wrong(
+        "stream_agent",
+        "writes overlapped",
+        edit={"batches(reply.calls, read_only)": "[reply.calls]"},
+        says="each order has one of its own",
+    ),
+    Right(
+        "stream_agent",
+        "results in the order of the calls, and an exit stack",
+        code="""
+        from contextlib import AsyncExitStack
+
+        async def stream_agent(client, tools, task, read_only=(), max_turns=8):
+            log = [dict(role="system", content=SYSTEM), dict(role="user", content=task)]
+            turns, ending = 0, None
+            async with AsyncExitStack() as stack:
+                def opened(generator):
+                    stack.push_async_callback(generator.aclose)
+                    return generator
+
+                while ending is None:
+                    turns += 1
+                    async for last in opened(stream_reply(client, log, [*map(schema_for, tools.values())])):
+                        yield last
+                    reason = {None: "dropped", "length": "cut_off"}.get(last.finish_reason)
+                    if reason:
+                        ending = Ended(reason, turns)
+                    elif not last.calls:
+                        ending = Ended("answered", turns, last.text)
+                    elif turns == max_turns:
+                        ending = Ended("turn_cap", turns)
+                    else:
+                        results = {}
+                        for batch in batches(last.calls, read_only):
+                            for call in batch:
+                                yield Started(call)
+                            async for event in opened(run_together(tools, batch)):
+                                results[event.call.id] = event.result
+                                yield event
+                        log.append(last.as_message())
+                        log += [dict(role="tool", tool_call_id=c.id, content=results[c.id]) for c in last.calls]
+            yield ending
+        """,
+    ),
+    Right(
+        "stream_agent",
+        "assembles the assistant turn without its text",
+        edit={"reply.as_message()": '{**reply.as_message(), "content": None}'},
+    ),
+    Wrong(
+        "supervise",
+        "each delta judged alone",
+        edit={"text += event.text": "text = event.text"},
+        says="Join the deltas",
+    ),
+    Wrong(
+        "supervise",
+        "text carried from reply to reply",
+        edit={'text, turn = "", turn + 1': "turn += 1"},
+        says="start again",
+    ),
+    Wrong(
+        "supervise",
+        "a cancelled stream still read",
+        edit={"break": "[each async for each in events]\n                    break"},
+        says="still read",
+    ),
+    Wrong(
+        "supervise",
+        "break without a close",
+        edit={"async with aclosing(events):": "if events:"},
+        says="still open",
+    ),
+    Right(
+        "supervise",
+        "closes by hand",
+        code="""
+        async def supervise(events, looks_wrong):
+            replies = [[]]
+            try:
+                async for event in events:
+                    yield event
+                    match event:
+                        case Reply():
+                            replies.append([])
+                        case Text(text):
+                            replies[-1].append(text)
+                            if looks_wrong("".join(replies[-1])):
+                                await events.aclose()
+                                yield Ended("cancelled", len(replies))
+            finally:
+                await events.aclose()
+        """,
+    ),
+    Right(
+        "supervise",
+        "a flag, and anext",
+        code="""
+        async def supervise(events, looks_wrong):
+            said, whole, bad = "", 0, False
+            async with aclosing(events):
+                while not bad and (event := await anext(events, None)):
+                    whole += isinstance(event, Reply)
+                    said = said + event.text if isinstance(event, Text) else ""
+                    bad = bool(said) and looks_wrong(said)
+                    yield event
+            if bad:
+                yield Ended(reason="cancelled", turns=whole + 1)
+        """,
+    ),
+]

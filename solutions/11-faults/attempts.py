@@ -1,0 +1,364 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "The run crashed with RateLimitError",
+    "Units ordered: 44",
+    "Statuses: [503, 429, 408, 200]",
+    "Units ordered with a key: 22",
+    "Requests sent: 15",
+    "Report(reason='unavailable', turns=2, answer=None)",
+    "After both runs: [Order(order_id='RO-1', sku='ABC-1', quantity=22)]",
+]
+
+KEY = "key_for(job, tool.__name__, arguments)"
+FRESH_KEY = '__import__("uuid").uuid4().hex'
+DIGEST = "hashlib.sha256(intention.encode()).hexdigest()"
+
+ATTEMPTS = [
+    Wrong(
+        "is_transient",
+        "an exhausted quota retried",
+        edit={' and error.code != "insufficient_quota"': ""},
+        says="no wait will mend",
+    ),
+    Wrong("is_transient", "a 400 retried", edit={">= 500": ">= 400"}, says="refused again"),
+    Wrong(
+        "is_transient",
+        "only openai's time-outs",
+        edit={" | TimeoutError | ConnectionError": ""},
+        says="Python's own",
+    ),
+    Wrong(
+        "is_transient",
+        "every OSError",
+        edit={"TimeoutError | ConnectionError": "OSError"},
+        says="a bug",
+    ),
+    Right(
+        "is_transient",
+        "pattern matching",
+        code="""
+        def is_transient(error):
+            match error:
+                case openai.RateLimitError(code="insufficient_quota"):
+                    return False
+                case openai.APIStatusError(status_code=408 | 429) | openai.InternalServerError():
+                    return True
+                case openai.APIConnectionError() | TimeoutError() | ConnectionError():
+                    return True
+            return False
+        """,
+    ),
+    Right(
+        "is_transient",
+        "attributes, with defaults",
+        code="""
+        def is_transient(error):
+            if getattr(error, "code", None) == "insufficient_quota":
+                return False
+            silent = isinstance(error, (openai.APIConnectionError, TimeoutError, ConnectionError))
+            return silent or getattr(error, "status_code", 0) in {408, 429, *range(500, 600)}
+        """,
+    ),
+    Wrong("wait_time", "retry-after ignored", edit={"asked + ": ""}, says="whole of `retry-after`"),
+    Wrong(
+        "wait_time",
+        "retry-after cut short",
+        edit={"asked + ": "min(asked, 30) + "},
+        says="whole of `retry-after`",
+    ),
+    Wrong(
+        "wait_time",
+        "no jitter",
+        edit={"rng.uniform(ceiling / 2, ceiling)": "ceiling"},
+        says="come back together",
+    ),
+    Wrong("wait_time", "no limit", edit={", 30)": ", 9999)"}, says="Limit the ceiling"),
+    Wrong(
+        "wait_time",
+        "randomness of its own",
+        edit={"rng.uniform": '__import__("random").uniform'},
+        says="Use `rng`",
+    ),
+    Right(
+        "wait_time",
+        "a table, and any missing attribute forgiven",
+        code="""
+        def wait_time(error, failures, rng):
+            try:
+                asked = float(error.response.headers["Retry-After"])
+            except (AttributeError, KeyError, ValueError):
+                asked = 0
+            top = {1: 1, 2: 2, 3: 4, 4: 8, 5: 16}.get(failures, 30)
+            return asked + top * (1 - rng.random() / 2)
+        """,
+    ),
+    Right(
+        "wait_time",
+        "doubles in a loop, and looks before it parses",
+        code="""
+        def wait_time(error, failures, rng):
+            top = 1
+            for _ in range(1, failures):
+                top = min(top * 2, 30)
+            wait = top * rng.uniform(0.5, 1)
+            header = error.response.headers.get("retry-after", "") if hasattr(error, "response") else ""
+            return wait + float(header) if header.replace(".", "", 1).isdigit() else wait
+        """,
+    ),
+    Wrong(
+        "with_retries",
+        "a 400 or an exhausted quota retried",
+        edit={"not is_transient(error) or ": ""},
+        says="not transient",
+    ),
+    Wrong(
+        "with_retries",
+        "retry-after ignored",
+        edit={"wait_time(error,": "wait_time(TimeoutError(),"},
+        says="`retry-after` was",
+    ),
+    Wrong(
+        "with_retries",
+        "a real sleep",
+        edit={"sleep(wait)": "time.sleep(wait)"},
+        says="`time.sleep`",
+    ),
+    Wrong(
+        "with_retries",
+        "one try too many",
+        edit={">= max_tries": "> max_tries"},
+        says="first try too",
+    ),
+    Wrong(
+        "with_retries",
+        "each wait limited, but not the total",
+        edit={"waited > max_wait": "wait > max_wait"},
+        says="total of the waits",
+    ),
+    Wrong(
+        "with_retries",
+        "the error swallowed",
+        edit={"raise\n": "return None\n"},
+        says="last error to rise",
+    ),
+    Wrong(
+        "with_retries",
+        "a wait before giving up",
+        edit={"raise\n": "sleep(wait)\n                raise\n"},
+        says="only between two tries",
+    ),
+    Right(
+        "with_retries",
+        "a for loop that spends its allowance",
+        code="""
+        def with_retries(action, sleep, rng, max_tries=5, max_wait=120):
+            for attempt in range(1, max_tries):
+                try:
+                    return action()
+                except Exception as problem:
+                    if not is_transient(problem):
+                        raise problem
+                    pause = wait_time(problem, attempt, rng)
+                    if pause > max_wait:
+                        raise problem
+                    max_wait -= pause
+                    sleep(pause)
+            return action()
+        """,
+    ),
+    Right(
+        "with_retries",
+        "recursion",
+        code="""
+        def with_retries(action, sleep, rng, max_tries=5, max_wait=120, waits=()):
+            try:
+                return action()
+            except Exception as error:
+                waits = (*waits, wait_time(error, len(waits) + 1, rng))
+                if not (is_transient(error) and len(waits) < max_tries and sum(waits) <= max_wait):
+                    raise
+            sleep(waits[-1])
+            return with_retries(action, sleep, rng, max_tries, max_wait, waits)
+        """,
+    ),
+    Wrong("key_for", "a new key each time", edit={DIGEST: FRESH_KEY}, says="new key on each try"),
+    Wrong(
+        "key_for", "Python's hash", edit={DIGEST: "str(hash(intention))"}, says="after a restart"
+    ),
+    Wrong("key_for", "keys not sorted", edit={", sort_keys=True": ""}, says="same arguments"),
+    Wrong("key_for", "the job left out", edit={"[job, name,": "[name,"}, says="taken for a repeat"),
+    Wrong(
+        "key_for",
+        "parts glued together",
+        edit={"[job, name,": "[job + name,"},
+        says="taken for a repeat",
+    ),
+    Wrong(
+        "key_for",
+        "the text cut to length",
+        edit={DIGEST: "intention[:64]"},
+        says="taken for a repeat",
+    ),
+    Right(
+        "key_for",
+        "a name-based UUID",
+        code="""
+        import uuid
+
+        def key_for(job, name, arguments):
+            text = json.dumps(dict(job=job, tool=name, arguments=arguments), sort_keys=True)
+            return str(uuid.uuid5(uuid.NAMESPACE_OID, text))
+        """,
+    ),
+    Right(
+        "key_for",
+        "sorts by hand",
+        code="""
+        def key_for(job, name, arguments):
+            def tidy(value):
+                if isinstance(value, dict):
+                    return {k: tidy(value[k]) for k in sorted(value)}
+                return [tidy(v) for v in value] if isinstance(value, list) else value
+
+            return hashlib.blake2s(repr((job, name, tidy(arguments))).encode()).hexdigest()[:32]
+        """,
+    ),
+    Wrong(
+        "safe_tool",
+        "a retry that orders twice",
+        edit={", idempotency_key=key": ""},
+        says="ordered twice",
+    ),
+    Wrong(
+        "safe_tool",
+        "a new idempotency key on each try",
+        edit={"idempotency_key=key": f"idempotency_key={FRESH_KEY}"},
+        says="Each try had a new key",
+    ),
+    Wrong(
+        "safe_tool", "a new key for each call", edit={KEY: FRESH_KEY}, says="A repeat of the call"
+    ),
+    Wrong(
+        "safe_tool", "one key for the whole job", edit={KEY: "job"}, says="that call's arguments"
+    ),
+    Wrong(
+        "safe_tool",
+        "a write with no key retried",
+        edit={"if read_only:": "if True:"},
+        says="may have landed",
+    ),
+    Wrong(
+        "safe_tool",
+        "the key shown to the model",
+        edit={"looking_like(tool, run)": "functools.wraps(tool)(run)"},
+        says="`looking_like`",
+    ),
+    Right(
+        "safe_tool",
+        "partial, and a plain write left as it is",
+        code="""
+        def safe_tool(tool, job, retry, read_only=False):
+            keyed = takes_key(tool)
+            if not keyed and not read_only:
+                return tool
+
+            def careful(**given):
+                if keyed:
+                    given["idempotency_key"] = key_for(job, tool.__name__, given)
+                return retry(functools.partial(tool, **given))
+
+            return looking_like(tool, careful)
+        """,
+    ),
+    Right(
+        "safe_tool",
+        "works the same key out on each try",
+        edit={"idempotency_key=key": f"idempotency_key={KEY}"},
+    ),
+    Wrong(
+        "run_sturdy",
+        "a truncated call run",
+        edit={'== "length"': '== "length" and not choice.message.tool_calls'},
+        says="ran a call from a reply that was cut off",
+    ),
+    Wrong(
+        "run_sturdy",
+        "cut-off text taken for an answer",
+        edit={'== "length"': '== "length" and choice.message.tool_calls'},
+        says="Only a whole reply",
+    ),
+    Wrong(
+        "run_sturdy",
+        "the same request after a cut",
+        edit={'messages.append({"role": "user", "content": CUT_OFF})': "pass"},
+        says="send `CUT_OFF`",
+    ),
+    Wrong(
+        "run_sturdy",
+        "two layers of retries",
+        edit={".with_options(max_retries=0)": ""},
+        says="own retries off",
+    ),
+    Wrong(
+        "run_sturdy",
+        "every exception caught",
+        edit={"except openai.APIError": "except Exception"},
+        says="Catch only API errors",
+    ),
+    Wrong(
+        "run_sturdy",
+        "a quota reported as an outage",
+        edit={' if is_transient(error) else "refused"': ""},
+        says="No wait will mend",
+    ),
+    Wrong(
+        "run_sturdy",
+        "the whole run retried",
+        code="""
+        def run_sturdy(client, tools, task, retry, max_turns=8):
+            client = client.with_options(max_retries=0)
+            outcome = retry(lambda: run_agent(client, tools, task, max_turns=max_turns))
+            return Report(outcome.reason, outcome.turns, outcome.answer)
+        """,
+        says="Retry the request alone",
+    ),
+    Right(
+        "run_sturdy",
+        "one try round a while loop",
+        code="""
+        def run_sturdy(client, tools, task, retry, max_turns=8):
+            log, replies = [dict(role="developer", content=SYSTEM), dict(role="user", content=task)], 0
+
+            def ask():
+                return client.copy(max_retries=0).chat.completions.create(
+                    model="any", messages=log, tools=[*map(schema_for, tools.values())]
+                ).choices[0]
+
+            try:
+                while replies < max_turns:
+                    choice = retry(ask)
+                    replies += 1
+                    match choice.finish_reason:
+                        case "stop":
+                            return Report("answered", replies, choice.message.content)
+                        case "length":
+                            log.append(dict(role="user", content=CUT_OFF))
+                        case _:
+                            log.append(choice.message.model_dump(exclude_none=True))
+                            log.extend(answer_calls(tools, choice.message.tool_calls))
+            except openai.APIError as error:
+                return Report(["refused", "unavailable"][is_transient(error)], replies)
+            return Report("turn_cap", replies)
+        """,
+    ),
+    Right(
+        "run_sturdy",
+        "skips the calls of the last turn",
+        edit={
+            "        elif choice.message.tool_calls:": "        elif choice.message.tool_calls and turn == max_turns:\n            break\n        elif choice.message.tool_calls:"
+        },
+    ),
+]
