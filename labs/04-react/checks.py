@@ -268,7 +268,7 @@ run_react = lab.exercise(
 )
 
 
-def react(t: Trial, model: MockModel, almanac: Almanac, deaf: bool = False, **options: int) -> Any:
+def react(t: Trial, model: MockModel, almanac: Almanac, deaf: bool = False, **options: Any) -> Any:
     """Run the learner's loop, and name the first thing that its scratchpad lost."""
     client = deaf_client(model) if deaf else model.client()
     outcome = t.answer(client, almanac.tools, almanac.question, **options)
@@ -361,7 +361,7 @@ def _(t: Trial) -> None:
 @run_react.case("stops at the cap, and says so")
 def _(t: Trial) -> None:
     # The lesson's run repeats an action up to the default cap. The others never write one.
-    options = {} if t.is_lesson else {"max_steps": t.random.randint(2, 4)}
+    options: dict[str, Any] = {} if t.is_lesson else {"max_steps": t.random.randint(2, 4)}
     cap = options.get("max_steps", 10)
     step = 'Action: search_web("how to finish")' if t.is_lesson else "Let me think about that."
     t.about(f"a model that always writes {step!r}, max_steps={cap}")

@@ -1,0 +1,325 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "done after 3 iterations of 5. Saved: [{'item': 'milk', 'quantity': '2 gallons'}]",
+    'turn 1  ask_user(question="How much milk do you need?")\n'
+    'turn 2  update_task(item="milk", quantity="2 gallons")\n'
+    "turn 3  finalize_task()",
+    "0  I need to buy milk.",
+    "2  finalize_task() -> Error: ValueError: The task still lacks: quantity.",
+    'Rules 4  update_task(quantity="The usual.")',
+    'Model 2  ask_user(question="How much milk do you need?") -> 2 gallons',
+    "iteration_cap" + "\nHow much milk do you need?" * 5,
+    'Fork 4  update_task(item="milk", quantity="1 pint")',
+    "Saved: [{'item': 'milk', 'quantity': '2 gallons'}, {'item': 'milk', 'quantity': '1 pint'}]",
+]
+
+UPDATED = "return replace(state, task={**state.task, **filled})"
+LOGGED = "return replace(state, log=[*state.log, Event(action, result)])"
+DUMP = "json.dumps(asdict(state))"
+FORKED = "replace(state, log=[*earlier, replace(event, result=answer)])"
+
+ATTEMPTS = [
+    Wrong(
+        "update_task",
+        "state changed in place",
+        edit={UPDATED: "state.task.update(filled)\n    return state"},
+        says="changed in place",
+    ),
+    Wrong(
+        "update_task",
+        "a new state with the old dict",
+        edit={UPDATED: "new = replace(state)\n    new.task.update(filled)\n    return new"},
+        says="OLD state's task",
+    ),
+    Wrong("update_task", "the rest lost", edit={"**state.task, ": ""}, says="Keep what"),
+    Wrong(
+        "update_task",
+        "the old value wins",
+        edit={"**state.task, **filled": "**filled, **state.task"},
+        says="new value wins",
+    ),
+    Wrong("update_task", "blanks kept", edit={" if value.strip()": ""}, says="blank"),
+    Wrong(
+        "update_task",
+        "the log lost",
+        edit={"replace(state, task": "State(state.request, task"},
+        says="new state's log",
+    ),
+    Right(
+        "update_task",
+        "a deep copy, then written to",
+        code="""
+        import copy
+
+        def update_task(state, changes):
+            new = copy.deepcopy(state)
+            for key, text in changes.items():
+                if key not in FIELDS:
+                    raise ValueError(key)
+                if text.strip():
+                    new.task[key] = text.strip()
+            return new
+        """,
+    ),
+    Right(
+        "update_task",
+        "a union, and a log made a tuple",
+        edit={
+            UPDATED: "return State(state.request, dict(state.task) | filled, tuple(state.log), state.done)"
+        },
+    ),
+    Wrong(
+        "finalize_task",
+        "state changed in place",
+        edit={
+            "return replace(state, done=True)": 'object.__setattr__(state, "done", True)\n    return state'
+        },
+        says="changed in place",
+    ),
+    Wrong(
+        "finalize_task",
+        "only the quantity required",
+        edit={"in FIELDS if": 'in ["quantity"] if'},
+        says="incomplete task must be refused",
+    ),
+    Wrong("finalize_task", "one name", edit={"join(missing)": "join(missing[:1])"}, says="names"),
+    Wrong("finalize_task", "twice", edit={"if state.done": "if False"}, says="done already"),
+    Right(
+        "finalize_task",
+        "sets",
+        code="""
+        def finalize_task(state):
+            gaps = FIELDS.keys() - state.task.keys()
+            if gaps or state.done:
+                raise ValueError(f"Missing {sorted(gaps)}" if gaps else "Done before.")
+            return State(state.request, dict(state.task), list(state.log), True)
+        """,
+    ),
+    Right(
+        "finalize_task",
+        "a list of problems",
+        code="""
+        def finalize_task(state):
+            problems = [f"No {name} yet." for name in FIELDS if not state.task.get(name)]
+            problems += ["It is closed."] * state.done
+            if not problems:
+                return replace(state, done=True)
+            raise ValueError(" ".join(problems))
+        """,
+    ),
+    Wrong(
+        "advance",
+        "state changed through a shared list",
+        edit={
+            LOGGED: "new = replace(state)\n    new.log.append(Event(action, result))\n    return new"
+        },
+        says="OLD state's log",
+    ),
+    Wrong(
+        "advance",
+        "+= on a shared list",
+        edit={
+            LOGGED: "log = state.log\n    log += [Event(action, result)]\n    return replace(state, log=log)"
+        },
+        says="changed in place",
+    ),
+    Wrong(
+        "advance",
+        "state never updated",
+        edit={"state, result = update_task": "_, result = update_task"},
+        says="not updated",
+    ),
+    Wrong(
+        "advance",
+        "saved before the rule is applied",
+        edit={
+            "                app.save(state.task)\n": "",
+            'case "finalize_task":': 'case "finalize_task":\n                app.save(state.task)',
+        },
+        says="Save only once",
+    ),
+    Wrong(
+        "advance",
+        "a refusal ends the run",
+        edit={"(KeyError, ValueError)": "KeyError"},
+        says="logs a refusal",
+    ),
+    Wrong(
+        "advance",
+        "2 gallons hard-coded",
+        edit={'["question"])': '["question"]) and "2 gallons"'},
+        says="new state's log",
+    ),
+    Right(
+        "advance",
+        "early returns, and a tuple for a log",
+        code="""
+        def advance(state, action, app):
+            def logged(new, result):
+                return replace(new, log=tuple(new.log) + (Event(action, result),))
+
+            try:
+                if action.name == "ask_user":
+                    return logged(state, app.ask(**action.arguments))
+                if action.name == "update_task":
+                    return logged(update_task(state, action.arguments), "Updated.")
+                if action.name != "finalize_task":
+                    raise LookupError(action.name)
+                final = finalize_task(state)
+                app.save(final.task)
+                return logged(final, "Saved.")
+            except Exception as error:
+                return logged(state, f"Error {error}")
+        """,
+    ),
+    Right(
+        "advance",
+        "a copy of the log, then appended to",
+        edit={
+            LOGGED: "new = replace(state, log=list(state.log))\n    new.log.append(Event(action, result))\n    return new"
+        },
+    ),
+    Wrong(
+        "drive",
+        "state never updated",
+        edit={"states.append(advance(": "(advance("},
+        says="never updated",
+    ),
+    Wrong("drive", "the caller's list", edit={"list(timeline)": "timeline"}, says="caller's list"),
+    Wrong(
+        "drive", "the past lost", edit={"list(timeline)": "[timeline[-1]]"}, says="Keep every state"
+    ),
+    Wrong("drive", "always done", edit={"Run(reason": 'Run("done"'}, says="that `stop` gave"),
+    Wrong(
+        "drive",
+        "a cap of its own",
+        edit={"is None:": "is None and len(states) < 10:"},
+        says="Only `stop` ends",
+    ),
+    Right(
+        "drive",
+        "recursion over tuples",
+        code="""
+        def drive(timeline, planner, stop, app):
+            now = timeline[-1]
+            why = stop.reason(now)
+            if why:
+                return Run(why, tuple(timeline))
+            return drive((*timeline, advance(now, planner.next_action(now), app)), planner, stop, app)
+        """,
+    ),
+    Right(
+        "drive",
+        "a current state, and a list of new ones",
+        code="""
+        def drive(timeline, planner, stop, app):
+            state, new = timeline[-1], []
+            while True:
+                reason = stop.reason(state)
+                if reason is not None:
+                    return Run(reason=reason, timeline=list(timeline) + new)
+                state = advance(state, planner.next_action(state), app)
+                new.append(state)
+        """,
+    ),
+    Wrong(
+        "ModelPlanner",
+        "state missing from the prompt",
+        edit={DUMP: "state.request"},
+        says="missing from the prompt",
+    ),
+    Wrong(
+        "ModelPlanner",
+        "the log left out",
+        edit={DUMP: "(state.request, state.task)"},
+        says="lacks an event's action",
+    ),
+    Wrong(
+        "ModelPlanner",
+        "only the latest event",
+        edit={DUMP: "replace(state, log=state.log[-1:])"},
+        says="an earlier event",
+    ),
+    Wrong("ModelPlanner", "no tools", edit={"tools=SCHEMAS,": ""}, says="tools offered"),
+    Wrong(
+        "ModelPlanner",
+        "a memory of its own",
+        edit={
+            "self.client = client": "self.client, self.seen = client, []",
+            DUMP: "self.seen.append(state) or self.seen",
+        },
+        says="afresh",
+    ),
+    Right("ModelPlanner", "repr", edit={DUMP: "state"}),
+    Right(
+        "ModelPlanner",
+        "sorted and indented JSON",
+        edit={DUMP: "json.dumps(asdict(state), indent=4, sort_keys=True)"},
+    ),
+    Right(
+        "ModelPlanner",
+        "prose in the system message, with an example",
+        code=r"""
+        class ModelPlanner:
+            def __init__(self, client):
+                self.create = client.chat.completions.create
+
+            def next_action(self, state):
+                lines = [SYSTEM, "An amount looks like 7 boxes."]
+                lines += [f"The {name} is {state.task.get(name, 'unknown')}." for name in FIELDS]
+                for e in state.log:
+                    lines.append(f"You did {e.action.name} {list(e.action.arguments.values())} and got {e.result}")
+                messages = [dict(role="system", content="\n".join(lines)), dict(role="user", content=state.request)]
+                reply = self.create(model="m", messages=messages, tools=SCHEMAS, tool_choice="required")
+                return read_action(reply.choices[0].message)
+        """,
+    ),
+    Wrong(
+        "fork",
+        "the original changed through a shared list",
+        edit={"    return [": "    state.log[-1] = replace(event, result=answer)\n    return ["},
+        says="changed in place",
+    ),
+    Wrong(
+        "fork",
+        "the old future kept",
+        edit={FORKED: FORKED + ", *timeline[iteration + 1 :]"},
+        says="rest on the old answer",
+    ),
+    Wrong("fork", "two answers", edit={"[*earlier, ": "[*state.log, "}, says="Only the result"),
+    Wrong(
+        "fork",
+        "every equal event changed",
+        edit={
+            "[*earlier, replace(event, result=answer)]": "[replace(e, result=answer) if e == event else e for e in state.log]"
+        },
+        says="Only the result",
+    ),
+    Wrong("fork", "from the end", edit={"1 <= iteration": "iteration"}, says="from 1 to 5"),
+    Right(
+        "fork",
+        "a deep copy, then written to",
+        code="""
+        from copy import deepcopy
+
+        def fork(timeline, iteration, answer):
+            asked = [n for n, s in enumerate(timeline) if n and s.log[-1].action.name == "ask_user"]
+            if iteration not in asked:
+                raise ValueError(f"Choose from {asked}.")
+            states = [deepcopy(state) for state in timeline[: iteration + 1]]
+            states[-1].log[-1] = Event(states[-1].log[-1].action, answer)
+            return states
+        """,
+    ),
+    Right(
+        "fork",
+        "the iteration replayed on a user who says something else",
+        edit={
+            FORKED: "advance(timeline[iteration - 1], event.action, "
+            'type("User", (), {"ask": lambda self, question: answer})())'
+        },
+    ),
+]
