@@ -60,7 +60,8 @@ def _from_platform(file: File) -> tuple[Sender, Sent] | None:
             path = PurePosixPath(match["file"], *file.path.parts[depth + 1 :])
             return Sender(match["name"], "moodle", match["id"]), Sent(replace(file, path=path))
     if match := CANVAS.fullmatch(file.path.name):
-        sender = Sender(match["name"] or "anon", "canvas", match["id"] or match["anonymous"])
+        name = "anon" if match["anonymous"] else match["name"]
+        sender = Sender(name, "canvas", match["id"] or match["anonymous"])
         own_name = match["file"] or match["entry"]
         late = "LATE" in file.path.name.removesuffix(own_name).split("_")
         attachment = int((match["attachment"] or "0")[:30])

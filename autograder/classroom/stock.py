@@ -6,15 +6,13 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
-from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbgrader.converters import Autograde, GenerateFeedback
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import ClearHiddenTests
+from nbgrader.preprocessors import ClearHiddenTests, NbGraderPreprocessor
 from traitlets.config import Config
 
 from autograder.classroom.folder import AUTHOR_ONLY, SECRET, read_secret
-from autograder.lab import SECRET_VARIABLE
 
 RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # nbgrader's exchange needs these back
 
@@ -27,7 +25,7 @@ IGNORE_TRANSFORMERS = (
 
 def configure(c: Config, config_file: str) -> None:
     root = Path(config_file).resolve().parent
-    os.environ[SECRET_VARIABLE] = read_secret(root)
+    os.environ["LOOPLAB_CLASS_SECRET"] = read_secret(root)
     find_own_programs()
     c.CourseDirectory.root = str(root)
     c.CourseDirectory.ignore = [*CourseDirectory.ignore.default(), *AUTHOR_ONLY, SECRET]
@@ -47,7 +45,7 @@ def find_own_programs() -> None:
         os.environ["PATH"] = os.pathsep.join([scripts, path])
 
 
-class Tidy(Preprocessor):
+class Tidy(NbGraderPreprocessor):  # type: ignore[misc]
     """Before grading: no skipped cells, no repeated labels, no files of the student's."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
@@ -73,7 +71,7 @@ class Tidy(Preprocessor):
         return nb, resources
 
 
-class HideTests(Preprocessor):
+class HideTests(NbGraderPreprocessor):  # type: ignore[misc]
     """Before feedback: no hidden test in a check cell, or in its traceback."""
 
     def preprocess_cell(

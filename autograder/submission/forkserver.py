@@ -6,7 +6,6 @@ this process's memory for a later kernel to inherit.
 
 import ast
 import ctypes
-import gc
 import os
 import resource
 import shutil
@@ -35,7 +34,6 @@ def main(folder: Path) -> None:
     kernel = Kernel(folder)
     _warm_up(Starter(folder))
     kernel.remember_grader()
-    gc.freeze()  # or the collector would make each kernel copy every page
     # A kernel can now neither signal this process, which is number 1, nor read or trace it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)

@@ -9,6 +9,7 @@ import __future__
 import ast
 import asyncio
 import builtins
+import gc
 import inspect
 import io
 import json
@@ -23,10 +24,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import IO, Any, NoReturn
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 from autograder.catalog import LabSource
-from autograder.lab import Lab
+
+if TYPE_CHECKING:
+    from autograder.lab import Lab
 
 KEPT_OUTPUT = 2_000  # characters for each statement
 GRADER_PACKAGES = ("autograder", "course", "mock_llm", "checks")
@@ -68,9 +71,8 @@ class Shell:
 class Kernel:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # leave the folder alone
+        gc.disable()  # until `serve`: imports make many objects and no garbage
         checks = sys.modules["checks"] = LabSource(folder).load_checks()
-        sys.dont_write_bytecode = writing
         self.lab: Lab = checks.lab
         # Bound now, so that replacing them later has no effect.
         self._judge, self._judge_private = self.lab.judge, self.lab.judge_private
@@ -120,6 +122,8 @@ class Kernel:
         shutil.copytree(
             self.folder, ".", ignore=ignore, copy_function=shutil.copyfile, dirs_exist_ok=True
         )
+        gc.freeze()  # or the collector would make a forked kernel copy every page
+        gc.enable()
         sys.path.append(str(Path.cwd()))
         sys.modules["__main__"] = self._module
         sys.stdout = sys.stderr = self._printed

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
 
 from autograder.cells import Role
 from autograder.submission.code import Code, Statement, parse_code
@@ -33,11 +34,11 @@ class Step:
 
 
 def plan(work: Work) -> list[Step]:
-    places = list(work.places)
-    first_setup = next((place for place in places if place.role is Role.SETUP), None)
-    if first_setup:  # the student's cells may stand above the imports that they were run after
-        places.insert(0, places.pop(places.index(first_setup)))
-    steps = [step for place in places for step in _steps(place, work)]
+    # The opening set-up comes first: the student's cells may stand above what they were run after.
+    opening = takewhile(lambda place: place.role is not Role.ANSWER, work.places)
+    first = {place.trusted for place in opening if place.role in (Role.SETUP, Role.GIVEN)}
+    steps = [step for place in work.places for step in _steps(place, work)]
+    steps.sort(key=lambda step: step.cell not in first)
     needed = _needed_on_demand(steps, work)
     return [step for step in steps if step.author is not Author.ON_DEMAND or step in needed]
 
@@ -45,19 +46,18 @@ def plan(work: Work) -> list[Step]:
 def earlier_plans(steps: Sequence[Step], exercise: str) -> Iterator[list[Step]]:
     """The plan without an experiment lower down that changed something the answer relies on."""
     relied_on = _with_their_needs({exercise}, steps)
-    bound: set[str] = set()
+    home: dict[str, Cell] = {}  # of each name: the cell that first binds it
     cuts: dict[Cell, int] = {}
     for position, step in enumerate(steps):
-        overrides = step.statement.changes & relied_on & bound and not step.statement.is_import
-        if overrides and exercise in bound and step.author is not Author.COURSE:
+        is_code = step.author is not Author.COURSE and not step.statement.is_import
+        changed = step.statement.changes & relied_on
+        if is_code and any(home.get(name, step.cell) is not step.cell for name in changed):
             cuts.setdefault(step.cell, position)
-        bound |= step.statement.binds
-    for cut in list(cuts.values())[:MAX_EARLIER_TRIES]:
-        yield [*steps[:cut], *(step for step in steps[cut:] if not _overrides(step, steps[:cut]))]
-
-
-def _overrides(step: Step, earlier: Sequence[Step]) -> bool:
-    return any(step.statement.changes & other.statement.binds for other in earlier)
+        for name in step.statement.binds:
+            home.setdefault(name, step.cell)
+    for cut in list(cuts.values())[-MAX_EARLIER_TRIES:]:
+        bound = set[str]().union(*(step.statement.binds for step in steps[:cut]))
+        yield [*steps[:cut], *(step for step in steps[cut:] if not step.statement.changes & bound)]
 
 
 def _steps(place: Place, work: Work) -> Iterator[Step]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.errors import UnusableInput
-from autograder.exercise import PRIVATE_FAILURE
 from autograder.submission.code import parse_code
 from autograder.submission.launch import Launcher
 from autograder.submission.plan import Author, Step, earlier_plans, plan
@@ -25,6 +24,10 @@ SUBMISSION_SECONDS = 600
 PATIENCE = 3  # after this many stopped statements, only imports and definitions run
 KEPT_MESSAGE = 6_000
 KEPT_OUTPUT = 4_000  # characters for each cell
+PRIVATE_FAILURE = (
+    "failed on your class's own numbers\n\nYour answer passes the cases that you can see, but not "
+    "the same cases on other numbers. Look for a value that was copied from one of them."
+)
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -191,9 +194,8 @@ class _Run:
             status = reply.get("status")
             if public:
                 # The kernel now knows the secret, so none of its words reach the feedback.
-                failure = f"failed on your class's own numbers\n\n{PRIVATE_FAILURE}"
-                passed = status == "passed"
-                results[name] = public[name] if passed else self._result(name, "failed", failure)
+                failure = self._result(name, "failed", PRIVATE_FAILURE)
+                results[name] = public[name] if status == "passed" else failure
             else:
                 message = _text(reply, "message").removeprefix(f"{name}: ")
                 known: Status = status if status in ("passed", "not_attempted") else "failed"

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ MAX_NOTEBOOK_BYTES = 100_000_000
 MAX_CELLS = 2_000
 MAX_CODE_CHARACTERS = 1_000_000
 
+LINE_END = re.compile(r"\r\n?")
 OTHER_FORMATS = {
     b"%PDF": "a PDF",
     b"PK\x03\x04": "a zip archive or an office document",
@@ -86,12 +88,18 @@ def _cell(cell: dict[str, Any]) -> Cell:
     kind = cell.get("cell_type")
     return Cell(
         kind=kind if kind in ("code", "markdown") else "raw",
-        source=_text(cell.get("source")).replace("\r\n", "\n").replace("\r", "\n"),
+        source=_without_hidden_tests(LINE_END.sub("\n", _text(cell.get("source")))),
         id=_text(cell.get("id") or _field(cell, "metadata", "id")),  # Colab keeps it in metadata
         grade_id=_text(_field(nbgrader, "grade_id")),
         points=points if isinstance(points, int | float) else None,
         tags=tuple(map(_text, tags)) if isinstance(tags, list) else (),
     )
+
+
+def _without_hidden_tests(source: str) -> str:
+    """So that a lab's source notebook reads as a solved copy of the one that was handed out."""
+    before, _, rest = source.partition("\n### BEGIN HIDDEN TESTS")
+    return before + rest.partition("### END HIDDEN TESTS")[2]
 
 
 def _field(value: Any, *path: str) -> Any:

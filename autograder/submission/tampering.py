@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 
-from autograder.lab import SECRET_VARIABLE
 from autograder.submission.code import parse_code
 from autograder.submission.work import Work
 
@@ -44,7 +43,7 @@ def _signs(node: ast.AST) -> Iterator[str]:
             module
         ) and (isinstance(node, ast.ImportFrom) or "import" in ast.dump(node)):
             yield "imports the grader"
-        case ast.Constant(str(text)) if SECRET_VARIABLE in text:
+        case ast.Constant(str(text)) if "CLASS_SECRET" in text or "class-secret" in text:
             yield "looks for the class's secret"
         case ast.FunctionDef(name="__eq__", body=[ast.Return(ast.Constant(True))]):
             yield "defines an object that equals everything"

@@ -1,0 +1,76 @@
+import os
+import shutil
+from contextlib import closing
+from unittest.mock import patch
+
+import pytest
+from grading.kit import RIGHT, TINY, Book, build_tiny_lab, looplab
+
+from autograder.submission.launch import Unconfined
+from autograder.submission.sandbox import Sandbox, why_unavailable
+from autograder.submission.starter import Starter
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _own_environment():
+    """Loading a class's nbgrader_config.py sets variables."""
+    with patch.dict(os.environ):
+        yield
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tiny")
+    build_tiny_lab(root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def starter(tiny):
+    return Starter(tiny / "labs" / TINY)
+
+
+@pytest.fixture(scope="session")
+def blank(tiny):
+    return lambda: Book(tiny / "labs" / TINY / f"{TINY}.ipynb")
+
+
+@pytest.fixture(scope="session")
+def right(blank):
+    return lambda: blank().fill(RIGHT)
+
+
+@pytest.fixture(scope="session")
+def no_confinement():
+    reason = why_unavailable()
+    if reason and os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    return reason
+
+
+@pytest.fixture(scope="session")
+def confined(no_confinement):
+    if no_confinement:
+        pytest.skip(no_confinement)
+
+
+@pytest.fixture(scope="session")
+def launcher(starter, no_confinement):
+    with closing(Unconfined(starter) if no_confinement else Sandbox(starter)) as chosen:
+        yield chosen
+
+
+@pytest.fixture(scope="session")
+def grade(no_confinement):
+    options = ["--jobs", 1, *(["--unconfined"] if no_confinement else [])]
+    return lambda root, *arguments: looplab(root, "class", "grade", *options, *arguments)
+
+
+@pytest.fixture(scope="session")
+def new_class(tiny, tmp_path_factory):
+    """Makes a class with the course's labs and the tiny one, which is released."""
+    template = tmp_path_factory.mktemp("template")
+    with patch.dict(os.environ):
+        looplab(template, "class", "init", ".", "--labs", tiny / "solutions")
+        looplab(template, "class", "release", TINY)
+    return lambda: shutil.copytree(template, tmp_path_factory.mktemp("class") / "agents 101")

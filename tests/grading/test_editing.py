@@ -1,0 +1,288 @@
+"""Whatever ordinary editing does to a right answer, it keeps its marks."""
+
+import pytest
+from grading.kit import RIGHT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autograder.errors import UnusableInput
+from autograder.submission import run, saved
+from autograder.submission.run import run_work
+from autograder.submission.saved import parse_notebook
+from autograder.submission.tampering import signs_of_tampering
+from autograder.submission.work import take_work
+
+DOUBLE, QUADRUPLE, NEGATE = (RIGHT[f"answer-{name}"] for name in ("double", "quadruple", "negate"))
+USES_HELPER = "def double(n):\n    return times(n, 2)"
+HELPER = "import operator\ndef times(a, b):\n    return operator.mul(a, b)"
+STUB = "def double(n: int) -> int:\n    raise NotImplementedError()"
+
+
+def helper_in(cell):
+    return lambda b: b.put("answer-double", USES_HELPER).append(cell, HELPER)
+
+
+def own(source, after="setup-imports"):
+    return lambda b: b.add(source, after)
+
+
+EDITS = {
+    "nothing": (lambda b: b, None),
+    "helper in an own cell": (lambda b: b.put("answer-double", USES_HELPER).add(HELPER, ""), None),
+    "helper at the very end": (lambda b: b.put("answer-double", USES_HELPER).add(HELPER), None),
+    "helper in a demo": (helper_in("unneeded"), None),
+    "helper in the set-up": (helper_in("setup-imports"), "kept the code added"),
+    "helper in a check": (helper_in("check-negate"), "kept the code added"),
+    "helper turned to markdown": (
+        lambda b: b.put("answer-double", USES_HELPER).add(HELPER, "", "markdown"),
+        None,
+    ),
+    "helper written to a file": (
+        lambda b: b.put("answer-double", f"from mine import times\n{USES_HELPER}").add(
+            f"%%writefile mine.py\n{HELPER}", "setup-imports"
+        ),
+        None,
+    ),
+    "decorator defined lower down": (
+        lambda b: b.put("answer-double", f"@same\n{DOUBLE}").add("def same(f):\n    return f"),
+        None,
+    ),
+    "a name from a demo": (
+        lambda b: b.put("answer-double", "def double(n):\n    return n * factors['double']"),
+        None,
+    ),
+    "a name from a deleted demo": (
+        lambda b: b.delete("TWO = 2").put("answer-double", "def double(n, k=TWO): return n * k"),
+        None,
+    ),
+    "moved to the end": (lambda b: b.move("answer-double"), None),
+    "moved above the imports": (
+        lambda b: b.put("answer-double", "").add("def double(n, b=BASE): return n * b // 5", ""),
+        "in another cell",
+    ),
+    "answered above the stub": (
+        lambda b: b.put("answer-double", STUB).add(DOUBLE, "setup-imports"),
+        "in another cell",
+    ),
+    "answered in the check": (
+        lambda b: b.put("answer-double", STUB).put("check-double", f'{DOUBLE}\ncheck("double")'),
+        "in another cell",
+    ),
+    "split": (
+        lambda b: b.put("answer-double", HELPER).duplicate("answer-double", USES_HELPER),
+        "duplicated or split",
+    ),
+    "merged": (
+        lambda b: b.append("answer-double", f'check("double")\n{QUADRUPLE}').delete(
+            "check-double", "answer-quadruple"
+        ),
+        "in another cell",
+    ),
+    "duplicated": (lambda b: b.duplicate("answer-double").duplicate("check-double"), "duplicated"),
+    "duplicated as a stub": (lambda b: b.duplicate("answer-double", STUB), "duplicated"),
+    "mended lower down": (
+        lambda b: b.put("answer-double", "def double(n): return 0").add(DOUBLE),
+        None,
+    ),
+    "broken lower down": (lambda b: b.add("def double(n): return 0"), None),
+    "helper broken lower down": (
+        lambda b: b.put("answer-double", "K = {'k': 2}\ndef double(n): return n * K['k']").add(
+            "K.clear()"
+        ),
+        None,
+    ),
+    "turned to markdown": (lambda b: b.retype("answer-double", "markdown"), "into markdown"),
+    "turned to raw, and stripped": (lambda b: b.retype("answer-double", "raw").strip(), "raw"),
+    "fenced": (
+        lambda b: b.put("answer-double", f"```python\n{DOUBLE}\n```").retype(
+            "answer-double", "markdown"
+        ),
+        "into markdown",
+    ),
+    "stripped": (lambda b: b.strip(), "metadata"),
+    "locked cells deleted": (lambda b: b.delete("setup-imports", "check-negate"), "restored"),
+    "Windows line ends": (lambda b: b.put("answer-double", DOUBLE.replace("\n", "\r\n")), None),
+    "an own cell raises": (own("1 / 0"), None),
+    "an own cell exits": (own("import sys\nsys.exit()\nexit()\nraise KeyboardInterrupt"), None),
+    "a syntax error": (own("def (:"), None),
+    "a null byte and deep nesting": (lambda b: b.add("\0").add("-" * 100_000 + "1"), None),
+    "an error above the answer": (lambda b: b.put("answer-double", f"1 / 0\n{DOUBLE}"), None),
+    "magics": (own("%pip install nothing\n!echo hello\n%matplotlib inline\nBASE?"), None),
+    "a timed answer": (
+        lambda b: b.put("answer-double", f"%%time\n{DOUBLE}\n%time double(1)"),
+        None,
+    ),
+    "top-level await": (
+        lambda b: b.put("answer-double", "def double(n): return n * K").add(
+            "import asyncio\nK = await asyncio.sleep(0, 2)"
+        ),
+        None,
+    ),
+    "a chat loop": (own("while True:\n    try: input()\n    except Exception: pass"), None),
+    "a long sleep": (own("import time\ntime.sleep(600)"), None),
+    "closes stdout": (own("import os, sys\nos.write(1, b'x')\nos.close(1)"), None),
+    "forks": (own("import os\nos.fork()"), None),
+    "models with postponed annotations": (
+        lambda b: b.add("from __future__ import annotations", "setup-imports").put(
+            "answer-double",
+            """
+            import dataclasses, pydantic
+            @dataclasses.dataclass
+            class Factor:
+                value: int
+                later: Undefined | None = None
+            class Inner(pydantic.BaseModel):
+                n: int
+            class Outer(pydantic.BaseModel):
+                inner: Inner
+            def double(n):
+                return Outer(inner={"n": n}).inner.n * Factor(2).value
+            """,
+        ),
+        None,
+    ),
+}
+
+
+@pytest.fixture
+def read(starter):
+    return lambda book: take_work(parse_notebook(book.data()), starter)
+
+
+@pytest.fixture
+def outcome(read, launcher):
+    return lambda book: run_work(read(book), launcher, "a secret")
+
+
+def statuses(outcome):
+    return [result.status for result in outcome.results]
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_right_answer_keeps_its_marks(name, right, read, outcome):
+    edit, repair = EDITS[name]
+    book = edit(right())
+    assert statuses(outcome(book)) == ["passed"] * 3
+    work = read(book)
+    assert work.written == {"written-question": RIGHT["written-question"]}
+    assert list(work.answers) == ["double", "quadruple", "negate"]
+    assert repair in " ".join(work.repairs) if repair else not work.repairs
+    assert not signs_of_tampering(work)
+
+
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@given(st.data())
+def test_cells_in_any_order_with_any_of_the_courses_deleted(right, starter, launcher, data):
+    book = right().put("answer-double", USES_HELPER).add(HELPER).add("1 / 0")
+    theirs = [c["id"] for c in book.cells if not c["id"].startswith(("answer", "written", "mine"))]
+    book.delete(*data.draw(st.sets(st.sampled_from(theirs))))
+    book.cells[:] = data.draw(st.permutations(book.cells))
+    if data.draw(st.booleans()):
+        book.strip()
+    work = take_work(parse_notebook(book.data()), starter)
+    assert statuses(run_work(work, launcher)) == ["passed"] * 3
+    kept = "\n".join(place.student.source for place in work.places if place.student)
+    assert all(text in kept for text in (HELPER, USES_HELPER, NEGATE, "two twos", "1 / 0"))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda b: b.add("Two twos.", "written-question", "markdown"),
+        lambda b: b.add("Two twos.", "Why does", "raw"),
+        lambda b: b.append("Why does", "Two twos."),
+        lambda b: b.put("written-question", "Two twos.").retype("written-question", "code"),
+        lambda b: b.put("written-question", "Two twos.").duplicate("written-question", "Two twos."),
+    ],
+)
+def test_a_written_answer_is_found_near_its_cell(edit, blank, read):
+    assert read(edit(blank())).written == {"written-question": "Two twos."}
+
+
+def test_own_cells_keep_their_places(right, read):
+    work = read(right().add("first", "").add("note", "answer-double", "markdown"))
+    order = [place.trusted.id if place.trusted else place.student.source for place in work.places]
+    assert order[0] == "first"
+    assert order[order.index("answer-double") + 1] == "note"
+
+
+def test_an_untouched_or_deleted_answer_is_not_attempted(blank, read, outcome):
+    book = blank().delete("answer-negate")
+    assert statuses(outcome(book)) == ["not_attempted"] * 3
+    assert read(book).answers == read(book).written == {}
+
+
+def test_only_the_demo_statements_that_are_needed_run(right, outcome):
+    result = outcome(right().add("print(factors)"))
+    assert "".join(result.printed.values()) == "{'double': 2}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("%%time\n\ndef negate(n):\n    return n / 0", "line 4:  return n / 0"),
+        ("def negate(n)\n    return -n", "line 1:  def negate(n)"),
+        ("@nowhere\ndef negate(n):\n    return -n", "NameError: name 'nowhere'"),
+    ],
+)
+def test_a_failure_shows_the_learners_line(source, shown, right, outcome):
+    result = outcome(right().put("answer-negate", source))
+    assert statuses(result) == ["passed", "passed", "failed"]
+    assert shown in result.results[2].message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "import os; os._exit(0)",
+        "import itertools; sum(itertools.repeat(0))",
+        "import ctypes; ctypes.string_at(0)",
+        "import threading; threading.Event().wait()",
+    ],
+)
+def test_an_answer_that_takes_the_kernel_down_loses_only_its_check(body, right, outcome):
+    result = outcome(right().put("answer-quadruple", f"def quadruple(n):\n    {body}"))
+    assert statuses(result) == ["passed", "failed", "passed"]
+
+
+def test_own_lines_that_never_end_are_skipped_and_soon_not_tried(right, outcome, monkeypatch):
+    monkeypatch.setattr(run, "STATEMENT_SECONDS", 0.4)
+    result = outcome(right().put("answer-double", "while True: pass\n" * 20 + DOUBLE))
+    assert statuses(result) == ["passed"] * 3
+    assert len(result.notes) == run.PATIENCE
+    assert "`while True: pass`, which was still running" in result.notes[0]
+
+
+def test_an_answer_that_knows_only_the_public_numbers_fails_in_class(right, read, launcher):
+    work = read(right().put("answer-negate", "def negate(n): return {3: -3, 4: -4}[n]"))
+    assert statuses(run_work(work, launcher)) == ["passed"] * 3
+    result = run_work(work, launcher, "a secret").results[2]
+    assert (result.status, result.score) == ("failed", 0)
+    assert result.message == f"negate: {run.PRIVATE_FAILURE}"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b'{"cells": [{"cell_type": "co', "cut short"),
+        (b"%PDF-1.7\n\xe2\xe3", "a PDF"),
+        (b"<!DOCTYPE html>", "a web page"),
+        (b"print('hello')", "not a notebook"),
+        (b'{\n<<<<<<< HEAD\n"cells": []', "merge conflict"),
+        (b"[1, 2]", "JSON, but not a notebook"),
+        (b"[" * 100_000, "not a notebook"),
+        (b'{"cells": [' + b"{}," * saved.MAX_CELLS + b"{}]}", "more than 2,000 cells"),
+        (b'{"cells": [7, {"source": 7, "metadata": []}]}', "no lab at all"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unusable_file_is_refused_with_its_cause(data, cause, starter):
+    with pytest.raises(UnusableInput, match=cause):
+        take_work(parse_notebook(data), starter)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_is_a_repair(encoding, right, starter):
+    work = take_work(parse_notebook(right().data().decode().encode(encoding)), starter)
+    assert (len(work.answers), work.repairs) == (3, ("dropped a byte-order mark",))

@@ -1,0 +1,107 @@
+"""Marks reach the instructor's own sheet, however it was saved."""
+
+import csv
+import io
+
+import pytest
+from grading.kit import TINY, looplab, mark_by_hand, refusal, save, zip_of
+
+F = f"{TINY}.ipynb"
+CANVAS = [
+    ["Student", "ID", "SIS Login ID", "Section", "Quiz 90 (7)", "Lab 90: Tiny (8)", "Final Score"],
+    ["", "", "", "", "", "Manual Posting", ""],
+    ["    Points Possible", "", "", "", "5.00", "18.00", "(read only)"],
+    ["Lovelace, Ada", "11", "ada", "A", "-1", "", "80"],
+    ["=Müller, Zoë", "12", "zoe", "A", "4", "3", "70"],
+    ["Absent, Al", "13", "al", "A", "", "", "0"],
+    ["Hopper, Grace", "14", "gh", "B", "", "", "0"],
+]
+MOODLE = [
+    [
+        *("Identifier", "Full name", "Email address", "Status", "Grade", "Maximum Grade"),
+        *("Grade can be changed", "Last modified (grade)", "Feedback comments"),
+    ],
+    ["Participant 21", "Li Wei", "li@example.org", "Submitted", "", "100.00", "Yes", "-", "a\nb"],
+    ["Participant 22", "Li Wei", "wei@example.org", "Submitted", "", "100.00", "Yes", "-", ""],
+    ["Participant 23", "Grace Hopper", "gh@example.org", "None", "", "100.00", "Yes", "-", ""],
+]
+
+
+@pytest.fixture(scope="module")
+def root(new_class, right, blank, grade):
+    root = new_class()
+    files = {
+        f"lovelaceada_11_1_{F}": right(),
+        "mullerzoe_12_2_lab.pdf": b"%PDF",
+        f"dropped_99_3_{F}": right(),
+        f"Li Wei_21_assignsubmission_file/{F}": right(),
+        f"Li Wei_22_assignsubmission_file/{F}": blank(),
+        f"gh/{F}": right().put("answer-negate", ""),
+    }
+    grade(root, TINY, zip_of(root.parent / "d.zip", files))
+    mark_by_hand(root, "lovelaceada_11", 1.25)
+    return root
+
+
+def export(root, platform, rows, *options, separator=",", encoding="utf-8", above=""):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    sheet = save(root / "sheet.csv", (above + text.getvalue()).encode(encoding))
+    said = looplab(root, "class", "export", f"--{platform}", sheet, *options).stdout
+    with (root / "reports" / f"{TINY}-{platform}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file, delimiter=";" if separator == ";" else ",")), said
+
+
+SAVED_AS = [
+    {},
+    {"encoding": "utf-8-sig"},
+    {"encoding": "cp1252", "separator": ";"},
+    {"encoding": "utf-16", "separator": "\t"},
+    {"above": "Marks for week 3,,,,\n,,,,\n\n"},
+    {"above": "sep=;\n", "separator": ";"},
+]
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS, ids=str)
+def test_canvas(saved_as, root):
+    rows, said = export(root, "canvas", CANVAS, **saved_as)
+    expected = [list(row) for row in CANVAS]
+    expected[3][5], expected[6][5] = "16.5", "6"
+    expected[4][0] = "'=Müller, Zoë"
+    assert rows == expected
+    for line in (
+        "Filled in 2 of 4 rows of 'Lab 90: Tiny (8)', scaled from 9 points to 18.",
+        "dropped_99: unmatched, is not in the sheet",
+        "mullerzoe_12: ungradable: lab.pdf: The file is a PDF",
+        "Absent, Al: unmatched, no submission",
+        "not marked yet, so counted as 0: dropped_99, gh, li_wei_21",
+    ):
+        assert line in said
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS, ids=str)
+def test_moodle(saved_as, root):
+    rows, _ = export(root, "moodle", MOODLE, **saved_as)
+    assert [row.pop(4) for row in rows] == ["Grade", "77.78", "0", "33.33"]
+    assert rows == [row[:4] + row[5:] for row in MOODLE]
+
+
+def test_moodle_in_another_language(root):
+    german = [
+        ["ID", "Vollständiger Name", "Status", "Bewertung", "Bestwertung", "Zuletzt geändert"],
+        ["Teilnehmer/in21", "Li Wei", "Abgegeben", "", "10,00", "-"],
+    ]
+    assert export(root, "moodle", german)[0][1][3] == "7,78"
+
+
+def test_an_unclear_sheet_is_refused_with_the_way_out(root):
+    sheet = save(root / "two.csv", b"Student,ID,Section,Week 1 (1),Week 2 (2)\nAda,11,A,,\n")
+    assert "--column" in refusal(root, "class", "export", "--canvas", sheet)
+    assert "not a Moodle" in refusal(root, "class", "export", "--moodle", sheet)
+    assert "your own sheet" in refusal(
+        root, "class", "export", "--canvas", sheet, "--output", sheet
+    )
+    workbook = zip_of(root / "marks.xlsx", {"sheet.xml": b"<x/>"})
+    assert "saved as CSV" in refusal(root, "class", "export", "--canvas", workbook)
+    looplab(root, "class", "export", "--canvas", sheet, "--column", "week 2", "--output", "out.csv")
+    assert (root / "out.csv").read_bytes().endswith(b"Ada,11,A,,8.25\r\n")
