@@ -537,7 +537,8 @@ show_trace(models["Wednesday"])
 # Monday's because the model chose the same topic. The mock always does. A real model may invent a
 # second one, which is a good reason to show it the topics of what it recalls.
 #
-# Look at Saturday's trace too. With no rule in its request, the model spends a turn on `recall`.
+# Change the last line to show Saturday. With no rule in its request, the model spends a turn on
+# `recall`. On Tuesday it had no need, because the harness had already looked.
 #
 # ## Too many tools
 #
