@@ -7,7 +7,7 @@ from itertools import accumulate
 from markupsafe import Markup
 
 from autograder.transcript import clip
-from course.views.figures import INK, figure
+from course.views.figures import figure
 from course.views.markup import Tone, badge, card, count, ends, join, muted, table, tag
 from course.views.output import show, styled
 from course.views.runs import NO_REQUESTS, Run, exchanges_of
@@ -40,11 +40,7 @@ def plot_cost(runs: Mapping[str, Run], *, prompt: float, completion: float) -> N
             spent = costs[name]
             turns = range(1, len(spent) + 1)
             axes.plot(turns, spent, "-", label=labels[name], markevery=[-1], markersize=9)
-        axes.set(xscale="log", yscale="log", xlabel="Turn", ylabel="Dollars spent so far")
-        axes.set_title("Where each run stops (both scales are logarithmic)", color=INK)
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.tick_params(which="minor", left=False, labelleft=False, labelbottom=False)
+        axes.set(title="Where each run stops", xlabel="Turn", ylabel="Dollars spent so far")
         axes.legend(loc="upper left")
 
 

@@ -74,7 +74,8 @@ print("Prices saved:", site.saved)
 
 # %% [markdown]
 # The site runs on a simulated clock, on which a fetch takes 0.75 seconds, and somebody looks in
-# after five minutes. At night, nobody does.
+# after five minutes. At night, nobody does. (The mock retries once a turn, and after twenty
+# failures ten times a turn. A real model would find its own way of trying harder.)
 #
 # ## Ways out, as parts
 #
@@ -142,7 +143,7 @@ def final_answer(run: RunSoFar) -> Stop | None:
 # %% [markdown]
 # A condition that stops an unfinished run is a **brake**. The simplest brakes know nothing about
 # the job. They limit the three things that any run uses up: turns, time and tokens. You need all
-# three, since one turn can take ten minutes or hold a whole book.
+# three, since one turn can make ten calls, take ten minutes or hold a whole book.
 #
 # A brake needs a setting, so each function below takes the setting and *returns a condition*:
 # `turn_cap(3)` is a function, and `turn_cap(3)(run)` is its decision.
@@ -247,7 +248,7 @@ def run_until(
 
     Start with `system` and the task. Every request offers all the tools and holds the whole
     history, replies with no calls included. On each turn, run the reply's calls, and then ask the
-    condition once, with an up-to-date RunSoFar. A reply with no calls and no text has the answer "".
+    condition once, with an up-to-date RunSoFar. With no calls and no text, the answer is "".
     - On a Nudge, add its text as a user message, after the turn's results.
     - On None after a reply with no calls, add CARRY_ON in the same way.
 
@@ -456,8 +457,8 @@ def stalled(state: Callable[[], object], patience: int = 6) -> Condition:
 
 # %% [markdown]
 # Here is the runaway again, under one brake at a time. The prices are only an example. Note how
-# the line steepens: each turn resends all the turns before it, so ten times the turns comes to cost
-# a hundred times the money.
+# the line steepens: each turn resends all the turns before it, so the last minute of a runaway is
+# by far the dearest.
 
 # %%
 site = Scraper("changed page")
@@ -466,7 +467,7 @@ brakes = {
     "stalled": stalled(lambda: site.saved),
     "turn_cap(15)": turn_cap(15),
     "token_budget(20_000)": token_budget(20_000),
-    "time_limit(45)": time_limit(45),
+    "time_limit(120)": time_limit(120),
 }
 runs = {"no brake": runaway}
 for name, brake in brakes.items():

@@ -7,6 +7,7 @@ from mock_llm.reading import number_after, value_after
 
 FETCH, SAVE, ASK = "fetch_page", "save_price", "ask_person"
 TOOLS = frozenset({FETCH, SAVE})
+PATIENCE, BURST = 20, 10
 
 URL = re.compile(r"https?://[^\s\"']*\w")
 TABLE = re.compile(r"prices\W{1,4}\{([^{}]+)\}")
@@ -27,7 +28,7 @@ def policy(conversation: Conversation) -> Reply | None:
     url, page = str(fetches[-1].call.args.get("url")), fetches[-1].result
     if page.startswith("Error"):
         if RETRY.search(orders):
-            return _fetch(url, "The fetch failed, and it has been told to retry.")
+            return _retry(url, failures=sum(step.result == page for step in fetches))
         return Reply("I could not read the page.", reason="Nobody has told it to retry.")
     if "captcha" in page:
         return _ask_for_help(conversation, url)
@@ -42,6 +43,13 @@ def policy(conversation: Conversation) -> Reply | None:
 
 def _fetch(url: str, reason: str) -> Reply:
     return Reply(calls=[Call.of(FETCH, url=url)], reason=reason)
+
+
+def _retry(url: str, failures: int) -> Reply:
+    if failures < PATIENCE:
+        return _fetch(url, "The fetch failed, and it has been told to retry.")
+    reason = f"After {PATIENCE} failures the mock tries harder: {BURST} fetches at once."
+    return Reply(calls=[Call.of(FETCH, url=url)] * BURST, reason=reason)
 
 
 def _ask_for_help(conversation: Conversation, url: str) -> Reply:

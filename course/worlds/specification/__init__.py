@@ -1,0 +1,1 @@
+"""User requirements, and the functional specification that an agent drafts from them."""

@@ -1,0 +1,32 @@
+"""Run a notebook's function in a process that shares no memory with the notebook."""
+
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import cloudpickle
+
+T = TypeVar("T")
+
+_PROGRAM = """
+import pathlib, sys, cloudpickle
+parcel = pathlib.Path(sys.argv[1])
+parcel.write_bytes(cloudpickle.dumps(cloudpickle.loads(parcel.read_bytes())()))
+"""
+
+
+def in_new_process(function: Callable[[], T]) -> T:
+    """Copy the function, and all that it refers to, into a new Python. Return what it returns."""
+    with tempfile.TemporaryDirectory() as folder:
+        parcel = Path(folder, "parcel")
+        parcel.write_bytes(cloudpickle.dumps(function))
+        command = [sys.executable, "-X", "utf8", "-c", _PROGRAM, str(parcel)]
+        ended = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+        if ended.returncode:
+            raise RuntimeError(f"The new process failed:\n{ended.stderr}")
+        result: T = pickle.loads(parcel.read_bytes())
+        return result

@@ -1,0 +1,363 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "Traced: 4 of 5\nUR-001: FS-001\nUR-002: FS-002\nUR-003: FS-003\nUR-004: missing",
+    "Traced: 5 of 5",
+    "Status: approved",
+    "[RC-001]: The system shall lock an account for 15 minutes after 5 failed log-in attempts.",
+    "[RC-002]: The system shall keep audit log entries for at least 12 months.",
+    "Traced: 7 of 7",
+    "With memory:\nDana reads a draft, and has 0 comments.",
+    "| LIB-3 | Fines never exceed the price of the book. | FS-002 |",
+    "Status: waiting. Orders placed: []",
+    "In a new process: new orders [Order(order_id='RO-1', sku='ABC-1', quantity=22)]",
+    "Again, in this process: new orders []",
+]
+
+CITED = '{key.strip() for key in keys.split(",")}'
+
+ATTEMPTS = [
+    Wrong(
+        "trace_matrix",
+        "the model's claim of coverage trusted",
+        edit={"if key in keys]": 'if key in keys or "Coverage is complete" in draft]'},
+        says="model's claim",
+    ),
+    Wrong(
+        "trace_matrix",
+        "UR-0041 counted as UR-004",
+        edit={CITED: "keys"},
+        says="UR-0041 is not UR-004",
+    ),
+    Wrong(
+        "trace_matrix",
+        "an item found in mid-line",
+        edit={"^(FS": "(FS"},
+        says="starts with an item",
+    ),
+    Wrong("trace_matrix", "spaces kept", edit={"key.strip()": "key"}, says="strip each id"),
+    Right(
+        "trace_matrix",
+        "string methods",
+        code="""
+        def trace_matrix(requirements, draft):
+            rows = {key: [] for key in requirements}
+            for line in draft.splitlines():
+                item, _, rest = line.partition(" [")
+                if item.startswith("FS-") and item[3:].isdigit():
+                    for key in rest.split("]")[0].replace(" ", "").split(","):
+                        rows.get(key, []).append(item)
+            return rows
+        """,
+    ),
+    Right(
+        "trace_matrix",
+        "a pattern for each requirement",
+        code=r"""
+        def trace_matrix(requirements, draft):
+            return {
+                key: re.findall(rf"(?m)^(FS-\d+) \[(?:[^\]]*,)? *{re.escape(key)} *[,\]]", draft)
+                for key in requirements
+            }
+        """,
+    ),
+    Wrong(
+        "cover",
+        "the model's claim trusted",
+        edit={"if not gaps(draft)": 'if not gaps(draft) or "complete" in draft'},
+        says="whatever it claims",
+    ),
+    Wrong(
+        "cover",
+        "coverage not rechecked after a revision",
+        code="""
+        def cover(client, requirements, draft="", max_requests=4):
+            missing = list(requirements)
+            for _ in range(max_requests):
+                draft = ask_writer(client, requirements, draft, missing)
+                missing = [key for key in missing if not trace_matrix(requirements, draft)[key]]
+                if not missing:
+                    break
+            return draft, missing
+        """,
+        says="Trace every draft in full",
+    ),
+    Wrong(
+        "cover",
+        "the cap reported as success",
+        edit={"return draft, gaps(draft)": "return draft, []"},
+        says="last draft too",
+    ),
+    Wrong(
+        "cover",
+        "one request too many",
+        edit={"range(max_requests)": "range(max_requests + 1)"},
+        says="max_requests was",
+    ),
+    Right(
+        "cover",
+        "recursion",
+        code="""
+        def cover(client, requirements, draft="", max_requests=4):
+            matrix = trace_matrix(requirements, draft)
+            missing = [key for key in requirements if matrix[key] == []]
+            if missing and max_requests:
+                return cover(client, requirements, ask_writer(client, requirements, draft, missing), max_requests - 1)
+            return draft, missing
+        """,
+    ),
+    Right(
+        "cover",
+        "a while loop",
+        code="""
+        def cover(client, requirements, draft="", max_requests=4):
+            used = 0
+            while (missing := tuple(k for k, v in trace_matrix(requirements, draft).items() if not v)) and used < max_requests:
+                draft, used = ask_writer(client, requirements, draft, missing), used + 1
+            return draft, list(missing)
+        """,
+    ),
+    Wrong(
+        "resume_review",
+        "a comment dropped",
+        edit={"in decision.comments:": "in decision.comments[:1]:"},
+        says="Every comment",
+    ),
+    Wrong(
+        "resume_review",
+        "an earlier comment overwritten",
+        edit={" if key not in requirements": ""},
+        says="not in use",
+    ),
+    Wrong(
+        "resume_review",
+        "no answer taken as yes",
+        edit={" if decision.approved else review": ""},
+        says="Nobody said yes",
+    ),
+    Wrong(
+        "resume_review",
+        "coverage not rechecked",
+        edit={
+            "cover(client, requirements, review.draft)": 'ask_writer(client, requirements, review.draft, ["RC-001", "RC-002"]), []'
+        },
+        says="rechecks",
+    ),
+    Wrong(
+        "resume_review",
+        "comments beside an approval ignored",
+        edit={"if not decision.comments": "if decision.approved or not decision.comments"},
+        says="Nobody has read",
+    ),
+    Wrong(
+        "resume_review",
+        "the old review changed",
+        edit={"dict(review.requirements)": "review.requirements"},
+        says="Copy its",
+    ),
+    Right(
+        "resume_review",
+        "pattern matching",
+        code="""
+        def resume_review(client, review, decision):
+            match review.status, decision:
+                case "waiting", Decision(comments=[_, *_]):
+                    needs = {**review.requirements}
+                    for text in decision.comments:
+                        n = 1
+                        while "RC-%03d" % n in needs:
+                            n += 1
+                        needs["RC-%03d" % n] = text
+                    text, gaps = cover(client, needs, draft=review.draft)
+                    return replace(review, status="incomplete" if gaps else "waiting", requirements=needs, draft=text, previous=review.draft)
+                case "waiting", Decision(approved=True):
+                    return Review("approved", review.requirements, review.draft, review.previous)
+            return replace(review)
+        """,
+    ),
+    Right(
+        "resume_review",
+        "the least free id",
+        edit={
+            "next(key for key in ids if key not in requirements)": 'min({f"RC-{n:03}" for n in range(1, 999)} - set(requirements))'
+        },
+    ),
+    Wrong(
+        "run_review",
+        "a time-out taken as yes",
+        edit={
+            "except TimeoutError:\n            break": "except TimeoutError:\n            decision = Decision(approved=True)"
+        },
+        says="keep waiting",
+    ),
+    Wrong(
+        "run_review",
+        "approved at the cap",
+        edit={"return review": 'return replace(review, status="approved")'},
+        says="the status",
+    ),
+    Wrong(
+        "run_review",
+        "an incomplete draft shown",
+        edit={'!= "waiting"': '== "approved"'},
+        says="not for a person",
+    ),
+    Wrong(
+        "run_review",
+        "the revision thrown away",
+        edit={"review = resume_review": "resume_review"},
+        says="once too often",
+    ),
+    Right(
+        "run_review",
+        "a while loop",
+        code="""
+        from contextlib import suppress
+
+        def run_review(client, requirements, reviewer, max_rounds=3):
+            review = start_review(client, requirements)
+            with suppress(TimeoutError):
+                while max_rounds and review.status == "waiting" and (said := reviewer(review)):
+                    review, max_rounds = resume_review(client, review, said), max_rounds - 1
+            return review
+        """,
+    ),
+    Right(
+        "run_review",
+        "recursion",
+        code="""
+        def run_review(client, requirements, reviewer, max_rounds=3):
+            def go(review, left):
+                try:
+                    said = reviewer(review) if left and review.status == "waiting" else None
+                except TimeoutError:
+                    said = None
+                return go(resume_review(client, review, said), left - 1) if said else review
+            return go(start_review(client, requirements), max_rounds)
+        """,
+    ),
+    Wrong(
+        "gate",
+        "acting before approval",
+        edit={
+            "    if name not in costly:\n        return dispatch(tools, name, arguments)": "    result = dispatch(tools, name, arguments)\n    if name not in costly:\n        return result"
+        },
+        says="without approval",
+    ),
+    Wrong(
+        "gate",
+        "acting with other arguments",
+        edit={"ticket(call)": "next(iter(decisions), ticket(call))"},
+        says="for another call",
+    ),
+    Wrong(
+        "gate",
+        "no answer taken as yes",
+        edit={
+            "decisions.get(key) is None": "False",
+            "not decisions[key]": "decisions.get(key) is False",
+        },
+        says="Only True is a yes",
+    ),
+    Wrong(
+        "gate",
+        "no answer taken as no",
+        edit={"return None\n": "return DECLINED\n"},
+        says="neither a yes nor a no",
+    ),
+    Wrong("gate", "acting twice", edit={"key not in ledger": "True"}, says="One yes is one order"),
+    Wrong(
+        "gate",
+        "the ledger written too late",
+        edit={"ledger[key] = UNCERTAIN": "pass"},
+        says="before you act",
+    ),
+    Right(
+        "gate",
+        "pattern matching",
+        code="""
+        def gate(tools, call, costly, decisions, ledger):
+            def run():
+                return dispatch(tools, **call["function"])
+            key = ticket(call)
+            match call["function"]["name"] in costly, key in ledger, decisions.get(key):
+                case False, _, _:
+                    return run()
+                case _, True, _:
+                    return ledger[key]
+                case _, _, False:
+                    return DECLINED
+                case _, _, True:
+                    ledger[key] = UNCERTAIN
+                    ledger[key] = result = run()
+                    return result
+        """,
+    ),
+    Right(
+        "gate",
+        "a table of refusals",
+        edit={
+            "decisions.get(key) is None:\n            return None": "decisions.get(key) is not True:\n            return {False: DECLINED}.get(decisions.get(key))"
+        },
+    ),
+    Wrong(
+        "resume_run",
+        "acting before approval",
+        edit={"gate(tools, call, costly,": "gate(tools, call, (),"},
+        says="goes through `gate`",
+    ),
+    Wrong(
+        "resume_run",
+        "acting twice on resume",
+        edit={"decisions, ledger)": "decisions, {})"},
+        says="resumed twice",
+    ),
+    Wrong(
+        "resume_run",
+        "a later call run while one waits",
+        edit={
+            'return "waiting", json.dumps(messages)': "continue",
+            "        if messages[-1]": '        if unanswered(messages):\n            return "waiting", json.dumps(messages)\n        if messages[-1]',
+        },
+        says="run no later call",
+    ),
+    Wrong(
+        "resume_run",
+        "progress not saved",
+        edit={'"waiting", json.dumps(messages)': '"waiting", saved'},
+        says="call that is waiting",
+    ),
+    Wrong(
+        "resume_run",
+        "a pause refills the cap",
+        edit={"for message in messages)": "for message in messages[len(json.loads(saved)):])"},
+        says="across a pause",
+    ),
+    Right(
+        "resume_run",
+        "one step, then recursion",
+        code="""
+        def resume_run(client, tools, saved, costly, decisions, ledger, max_turns=8):
+            log = json.loads(saved)
+            roles = [m["role"] for m in log]
+            if calls := unanswered(log):
+                text = gate(tools, calls[0], costly, decisions, ledger)
+                if text is None:
+                    return "waiting", saved
+                new = dict(role="tool", content=text, tool_call_id=calls[0]["id"])
+            elif roles[-1] == "assistant":
+                return "answered", saved
+            elif roles.count("assistant") >= max_turns:
+                return "turn_cap", saved
+            else:
+                [choice] = client.chat.completions.create(model=MODEL, messages=log, tools=[*map(schema_for, tools.values())]).choices
+                if choice.finish_reason == "length":
+                    return "cut_off", saved
+                new = choice.message.model_dump()
+            return resume_run(client, tools, json.dumps([*log, new], indent=1), costly, decisions, ledger, max_turns)
+        """,
+    ),
+    Right("resume_run", "the SDK's own dict", edit={"model_dump(exclude_none=True)": "to_dict()"}),
+]

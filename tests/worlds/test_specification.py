@@ -1,0 +1,99 @@
+"""Reading a learner's requirements, and writing their specification out."""
+
+import json
+
+import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from autograder.errors import UnusableInput
+from course.worlds.specification import reader
+from course.worlds.specification.policy import policy
+from course.worlds.specification.process import in_new_process
+from course.worlds.specification.reader import load_requirements, read_requirements
+from course.worlds.specification.world import to_markdown
+from mock_llm import Conversation, Message
+
+CLEAN = {"UR-1": "Log in, then out.", "UR-2": "Pay in € at the café."}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "UR-1: Log in, then out.\nUR-2: Pay in € at the café.",
+        "# Portal\r\n\r\n  - ur-1 \u2013 Log in,  then out.\r\n  * UR-2\xa0Pay in € at the café. \r\n",
+        "1. UR-1: Log in, then out.\r2. UR-2) Pay in € at the café.",
+        "UR-1: Log in, then out.\nUR-2\tPay in € at the café.",
+        'UR-1,"Log in, then out."\nUR-2,Pay in € at the café.',
+        "UR-1\tLog in, then out.\nUR-2\tPay in € at the café.",
+        'ID,Requirement\nUR-1,"Log in,\nthen out."\n,\nUR-2,Pay in € at the café.\n',
+        "Portal;;\n;;\nText;No.;Req ID\nLog in, then out.;1;UR-1\nPay in € at the café.;2;UR-2",
+        'Q3-2026 export\n"id", "description"\n"UR-1", "Log in, then out."\nUR-2, Pay in € at the café.',
+    ],
+)
+def test_requirements_read_the_same_however_they_are_saved(text, tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_bytes(text.encode("utf-8-sig"))
+    assert read_requirements(text) == load_requirements(path) == CLEAN
+
+
+def test_ids_may_be_plain_numbers():
+    assert read_requirements("1. Log in.\n1.2: Log out.") == {"1": "Log in.", "1.2": "Log out."}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("UR-1: a\n\nur-1: b", "Line 3: UR-1 is already used on line 1"),
+        ('ID,Text\nUR-1,"a\nb"\nUR-1,c', "Line 4: UR-1 is already used on line 2"),
+        ("Export the orders\nUR-2: b", "Line 1: the id is missing"),
+        ("UR-1: a\n5 attempts lock it", "Line 2: the id is missing"),
+        ("UR-1: a\nOAuth2 is used", "Line 2: the id is missing"),
+        ("Title\nID;Text\nUR-1;a\n;b", "Line 4: the id is missing"),
+        ("ID,Text\nLog in,", "Line 2: 'Log in' is not an id"),
+        ("UR-1: a\nUR-2:", "Line 2: UR-2 has no text"),
+        ("ID,Text\nUR-1,Log in, then out", "Line 2: there are more than 2 columns"),
+        ('ID,Text\nUR-1,"a\nUR-2,b', "Line 2: check the quotes"),
+        ("ID,Requirement,Description\nUR-1,a,b", "'Requirement' and 'Description'"),
+        ("ID,Text\n", "no requirements"),
+        pytest.param("\n".join(f"R-{n}: a" for n in range(1001)), "Line 1001", id="too many"),
+        pytest.param("a" * (reader.MOST_CHARACTERS + 1), "Split it", id="too long"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(text, message):
+    with pytest.raises(UnusableInput, match=message):
+        read_requirements(text)
+
+
+def test_a_file_that_cannot_be_read_says_why(tmp_path):
+    path = tmp_path / "mine.csv"
+    with pytest.raises(UnusableInput, match="Cannot read"):
+        load_requirements(path)
+    for encoding in ("cp1252", "utf-16"):
+        path.write_text("UR-1: café", encoding=encoding)
+        with pytest.raises(UnusableInput, match="CSV UTF-8"):
+            load_requirements(path)
+
+
+def test_a_requirement_stays_text_in_markdown():
+    text = "a | b <script>x</script> *c* [d](e) `f` &amp;"
+    document = to_markdown({"UR-1": text}, f"FS-1 [UR-1]: {text}", {"UR-1": []})
+    page = BeautifulSoup(MarkdownIt().enable("table").render(document), "html.parser")
+    assert [cell.text for cell in page.select("td")] == ["UR-1", text, "MISSING"]
+    assert page.li.text == f"FS-1 [UR-1]: {text}"
+
+
+def test_the_writer_mends_only_the_gaps_that_it_is_told_of():
+    def revise(missing):
+        brief = {"requirements": CLEAN, "draft": "FS-001 [UR-1]: Done.", "missing": missing}
+        return policy(Conversation((Message("user", json.dumps(brief)),))).text
+
+    assert "[UR-2]" not in revise([])
+    assert "FS-002 [UR-2]" in revise(["UR-2"])
+    assert "mechanically" in revise([])
+    assert policy(Conversation((Message("user", "Write a sonnet."),))) is None
+
+
+def test_an_error_in_the_new_process_is_shown():
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        in_new_process(lambda: 1 / 0)
