@@ -420,7 +420,8 @@ def expect_stages(
         Reply(f"I ordered {skus[0]}."),
     ]
     model = t.model(script(*replies), faults={failing: Fault.server_error()} if failing else {})
-    client, expected = model.client(), []
+    client = model.client()
+    expected: list[tuple[object, ...]] = []
     history: list[Any] = [{"role": "user", "content": "Restock."}]
     request: dict[str, Any] = {"input": "Restock." if chained else history}
     while len(expected) < turns:

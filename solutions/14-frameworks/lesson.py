@@ -410,7 +410,7 @@ print(repr(await maf_defaults(stuck_model.async_client(), Warehouse().tools, TAS
 print(len(stuck_model.exchanges), "requests")
 
 # %% [markdown]
-# The mock says frankly that it was stopped. A real model may well write a confident summary instead, and
+# The mock says frankly that it was stopped. A real model may well write a confident summary, and
 # your caller would take it for success. You have to work out for yourself that the cap was hit.
 #
 # `OpenAIChatClient` takes a dict of settings as `function_invocation_configuration=`:
@@ -504,7 +504,11 @@ async def attempt(harness: Callable[..., Any], quirk: Quirk) -> str:
     return f"{outcome.reason} at turn {outcome.turns}, ordered {ordered}"
 
 
-harnesses = {"Yours": run_responses, "Agents SDK": run_with_sdk, "Agent Framework": run_with_maf}
+harnesses: dict[str, Callable[..., Any]] = {
+    "Yours": run_responses,
+    "Agents SDK": run_with_sdk,
+    "Agent Framework": run_with_maf,
+}
 rows = []
 for quirk in [Quirk.INVENTED_TOOL, Quirk.TRUNCATION, Quirk.ENDLESS_REPEAT, Quirk.WRONG_ARITHMETIC]:
     row = {"Quirk": str(quirk)}

@@ -1,0 +1,1 @@
+"""A warehouse laid out in aisles, whose long listings are worth handing to subagents."""

@@ -1,0 +1,362 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "is_error: True",
+    "Over MCP: [Order(order_id='RO-1', sku='ABC-1', quantity=22)]",
+    "Over stdio: ABC-1 has 3 on hand and a reorder point of 25, so I ordered 22 (order RO-1).",
+    "1 agent, 6 requests",
+    "4 agents, 12 requests",
+    "Spent 12 of 20 turns. Ordered: [('ABC-1', 22), ('DEF-2', 28)]",
+    "Spent 8 of 8 turns. Ordered: [('ABC-1', 22)]",
+    "Aisle 2 was not finished. Aisle 3 was not finished.",
+    "    Please: Please: Restock aisle 1. [3 turns",
+    "left DEF-2 alone, as told",
+    "Spent 9 of 20 turns. Ordered: [('ABC-1', 22), ('DEF-2', 28)]",
+]
+
+EXPECTED = "(LookupError, ValueError)"
+RUN = "functools.partial(call_remote, session, tool.name)"
+FLAGGED = 'f"Error: {text}" if result.is_error else text'
+HISTORY = 'messages: list[Any] = [{"role": "system"'
+
+ATTEMPTS = [
+    Wrong(
+        "serve",
+        "tool errors hidden",
+        edit={"add_tool(explaining(function))": "add_tool(function)"},
+        says="The message was hidden",
+    ),
+    Wrong("serve", "every error revealed", edit={EXPECTED: "Exception"}, says="A secret left"),
+    Wrong(
+        "serve",
+        "errors returned as results",
+        edit={"raise ToolError(str(error)) from error": "return {'error': str(error)}"},
+        says="counts as success",
+    ),
+    Wrong(
+        "serve", "a bare wrapper", edit={"@functools.wraps(function)": ""}, says="functools.wraps"
+    ),
+    Wrong(
+        "serve",
+        "wrappers that share the loop's variable",
+        code="""
+        def serve(tools):
+            server = MCPServer("warehouse", log_level=None)
+            for function in tools.values():
+                @server.tool()
+                @functools.wraps(function)
+                def wrapper(**arguments):
+                    return function(**arguments)
+            return server
+        """,
+        says="share its last function",
+    ),
+    Right(
+        "serve",
+        "async wrappers, with no structured output",
+        code="""
+        def serve(tools):
+            server = MCPServer("mine", log_level=None)
+
+            def add(name, function):
+                @server.tool(name=name, structured_output=False)
+                @functools.wraps(function)
+                async def wrapper(*args, **kwargs):
+                    try:
+                        return repr(function(*args, **kwargs))
+                    except Exception as error:
+                        safe = isinstance(error, LookupError | ValueError)
+                        raise ToolError(repr(error) if safe else "Something broke.")
+
+            for name in tools:
+                add(name, tools[name])
+            return server
+        """,
+    ),
+    Right(
+        "serve",
+        "a context manager as the decorator",
+        code="""
+        import contextlib
+
+        @contextlib.contextmanager
+        def explained():
+            try:
+                yield
+            except (ValueError, LookupError) as error:
+                raise ToolError(f"{type(error).__name__}: {error}")
+
+        def serve(tools):
+            server = MCPServer("warehouse", log_level=None)
+            for function in tools.values():
+                server.add_tool(explained()(function))
+            return server
+        """,
+    ),
+    Wrong("call_remote", "the error flag ignored", edit={FLAGGED: "text"}, says="never sees"),
+    Wrong(
+        "call_remote",
+        "the error's words hidden",
+        edit={'f"Error: {text}"': '"Error: the tool failed."'},
+        says="the server's words",
+    ),
+    Wrong(
+        "call_remote",
+        "the first block only",
+        edit={"in result.content)": "in result.content[:1])"},
+        says="each block a line",
+    ),
+    Wrong(
+        "call_remote",
+        "a failed request ends the run",
+        edit={"except MCPError": "except KeyError"},
+        says="Closed for",
+    ),
+    Wrong("call_remote", "repr for JSON", edit={"json.dumps": "repr"}, says="as JSON"),
+    Right(
+        "call_remote",
+        "a list of lines",
+        code="""
+        async def call_remote(session, name, arguments):
+            try:
+                result = await session.call_tool(name=name, arguments=arguments)
+                lines = [getattr(block, "text", "[" + block.type + "]") for block in result.content]
+                if not lines and result.structured_content is not None:
+                    lines.append(json.dumps(result.structured_content, indent=1))
+                return "Error: " * result.is_error + "\\n".join(lines)
+            except MCPError as error:
+                return "Error: " + error.message
+        """,
+    ),
+    Right(
+        "call_remote",
+        "one way out for both failures",
+        code="""
+        async def call_remote(session, name, arguments):
+            try:
+                match (await session.call_tool(name, arguments)).model_dump():
+                    case {"content": [], "structured_content": None, "is_error": failed}:
+                        text = ""
+                    case {"content": [], "structured_content": data, "is_error": failed}:
+                        text = json.dumps(data)
+                    case {"content": blocks, "is_error": failed}:
+                        text = "\\n".join(b.get("text", f"[{b['type']}]") for b in blocks)
+            except Exception as error:
+                text, failed = str(error), True
+            return f"Error: {text}" if failed else text
+        """,
+    ),
+    Wrong("discover", "two pages at most", edit={"while page": "if page"}, says="ends only when"),
+    Wrong(
+        "discover",
+        "a lambda in the loop",
+        edit={RUN: "lambda arguments: call_remote(session, tool.name, arguments)"},
+        says="all call the last tool",
+    ),
+    Wrong(
+        "discover",
+        "an empty list allows everything",
+        edit={"allowed is None or": "not allowed or"},
+        says="grants nothing",
+    ),
+    Wrong(
+        "discover",
+        "raw results",
+        edit={RUN: "functools.partial(session.call_tool, tool.name)"},
+        says="Go through `call_remote`",
+    ),
+    Right(
+        "discover",
+        "recursion over the pages",
+        code="""
+        async def discover(session, allowed=None, cursor=None):
+            page = await session.list_tools(cursor=cursor)
+            found = await discover(session, allowed, page.next_cursor) if page.next_cursor else {}
+            for each in page.tools:
+                async def run(arguments, name=each.name):
+                    return await call_remote(session, name, arguments)
+
+                function = dict(name=each.name, description=each.description or "", parameters=each.input_schema)
+                found[each.name] = Tool(schema=dict(type="function", function=function), run=run)
+            return found if allowed is None else {name: found[name] for name in allowed if name in found}
+        """,
+    ),
+    Right(
+        "discover",
+        "a lambda with a default",
+        edit={RUN: "lambda arguments, name=tool.name: call_remote(session, name, arguments)"},
+    ),
+    Wrong(
+        "run_async",
+        "the turns left read once",
+        edit={"while budget.left > 0": "for _ in range(budget.left)"},
+        says="afresh before every request",
+    ),
+    Wrong(
+        "run_async",
+        "a subagent shares its parent's history",
+        edit={
+            "async def run_async(": "messages = []\n\nasync def run_async(",
+            HISTORY: 'messages[:] = [{"role": "system"',
+        },
+        says="must not share a history",
+    ),
+    Wrong(
+        "run_async",
+        "others' turns counted",
+        edit={'"turn_cap", turns': '"turn_cap", budget.spent'},
+        says="this run made itself",
+    ),
+    Wrong("run_async", "nothing spent", edit={"budget.spend()": "pass"}, says="Spend one turn"),
+    Right(
+        "run_async",
+        "a counter and dumped messages",
+        code="""
+        import itertools
+
+        async def run_async(client, tools, task, budget, system=SYSTEM):
+            log = [dict(role="developer", content=system), dict(role="user", content=task)]
+            for made in itertools.count():
+                if not budget.left:
+                    return Outcome("turn_cap", made)
+                response = await client.chat.completions.create(model="any", messages=log, tools=[tools[name].schema for name in tools])
+                budget.spend()
+                [choice] = response.choices
+                if choice.finish_reason == "stop":
+                    return Outcome("answered", made + 1, choice.message.content)
+                if choice.finish_reason == "length":
+                    return Outcome("cut_off", made + 1)
+                log += [choice.message.model_dump()] + [
+                    dict(role="tool", tool_call_id=c.id, content=await dispatch_async(tools, c.function.name, c.function.arguments))
+                    for c in choice.message.tool_calls
+                ]
+        """,
+    ),
+    Right(
+        "run_async",
+        "skips calls whose results nobody will read",
+        edit={
+            "        messages.append(choice.message)": "        if budget.left < 1:\n"
+            "            break\n"
+            "        messages.append(choice.message)"
+        },
+    ),
+    Wrong("Share", "escapes its parent", edit={"self.parent.spend()": "pass"}, says="above it"),
+    Wrong(
+        "Share",
+        "charges one level only",
+        edit={"self.parent.spend()": "self.parent.spent += 1"},
+        says="every budget above it has spent",
+    ),
+    Wrong(
+        "Share",
+        "blind to other shares",
+        edit={"min(super().left, self.parent.left)": "super().left"},
+        says="Another share",
+    ),
+    Wrong("Share", "of the whole", edit={"parent.left * ": "parent.turns * "}, says="has left"),
+    Wrong("Share", "rounded", edit={"(int(": "(round("}, says="round down"),
+    Right(
+        "Share",
+        "keeps a list of its ancestors",
+        code="""
+        class Share(Budget):
+            def __init__(self, parent, fraction=0.5):
+                self.turns, self.spent = int(fraction * parent.left // 1), 0
+                self.chain = [self, *getattr(parent, "chain", [parent])]
+
+            @property
+            def left(self):
+                return min(each.turns - each.spent for each in self.chain)
+
+            def spend(self):
+                for each in self.chain:
+                    each.spent += 1
+        """,
+    ),
+    Right(
+        "Share",
+        "its own arithmetic",
+        edit={
+            "super().left": "max(self.turns - self.spent, 0)",
+            "super().spend()": "self.spent += 1",
+        },
+    ),
+    Wrong(
+        "with_delegate",
+        "a subagent escapes the budget",
+        edit={"Share(budget)": "Budget(budget.left // 2)"},
+        says="must not escape",
+    ),
+    Wrong(
+        "with_delegate",
+        "a subagent takes the whole budget",
+        edit={"Share(budget)": "budget"},
+        says="a new share",
+    ),
+    Wrong(
+        "with_delegate",
+        "a subagent's subagents escape its share",
+        edit={"tools, share, depth": "tools, budget, depth"},
+        says="from its own share",
+    ),
+    Wrong(
+        "with_delegate",
+        "subagents share a history",
+        edit={
+            "    async def delegate": "    story = []\n\n    async def delegate",
+            'arguments["task"], share)': '" ".join([*story, arguments["task"]]), share)\n'
+            '        story.extend([arguments["task"], str(outcome.answer)])',
+        },
+        says="a history of its own",
+    ),
+    Wrong("with_delegate", "no depth limit", edit={"depth - 1": "depth"}, says="one level"),
+    Wrong(
+        "with_delegate",
+        "never more than one level",
+        edit={"depth - 1": "0"},
+        says="a depth of one less",
+    ),
+    Wrong(
+        "with_delegate",
+        "a failure passed off as an empty report",
+        edit={
+            "outcome.answer is None": "False",
+            "return outcome.answer": 'return outcome.answer or ""',
+        },
+        says="was not finished",
+    ),
+    Right(
+        "with_delegate",
+        "a callable object, and a system message of its own",
+        code="""
+        class Subagent:
+            def __init__(self, *settings):
+                self.settings = settings
+
+            async def __call__(self, arguments):
+                client, tools, budget, depth = self.settings
+                mine = Share(budget, 1 / 2)
+                below = with_delegate(client, tools, mine, depth=depth - 1)
+                outcome = await run_async(client, below, arguments["task"], mine, system="Report briefly.")
+                return outcome.answer if outcome.reason == "answered" else f"Error: {outcome}"
+
+        def with_delegate(client, tools, budget, depth=1):
+            toolbox = dict(tools)
+            if depth > 0:
+                toolbox["delegate"] = Tool(DELEGATE, Subagent(client, tools, budget, depth))
+            return toolbox
+        """,
+    ),
+    Right(
+        "with_delegate",
+        "refuses at once when the share is empty",
+        edit={
+            "        toolbox = ": "        if not share.left:\n"
+            '            return "Error: turn_cap. There is no budget for a subagent."\n'
+            "        toolbox = "
+        },
+    ),
+]
