@@ -1,0 +1,334 @@
+"""Wrong answers that must fail, and right answers, unlike the reference, that must pass."""
+
+from autograder import Right, Wrong
+
+SHOWS = [
+    "2     []       Done. Everything you asked for is on order.",
+    "52 of 60 trials passed",
+    "pass@k: 87% (77% to 95%) at k = 1, 100% (100% to 100%) at k = 5.",
+    "plain, pass^k: 87% (77% to 95%) at k = 1, 50% (25% to 75%) at k = 5.",
+    "checked, pass^k: 97% (92% to 100%) at k = 1, 83% (58% to 100%) at k = 5.",
+    "plain {'model': 8}",
+    "hasty {'model': 2, 'loop': 32}",
+    "Gain in pass^3: +25% (+8% to +45%)",
+    "hasty: pass^3 32% (10% to 61%), Dollars per 1,000 successes 1.75",
+    "plain: pass^3 65% (43% to 85%), Dollars per 1,000 successes 1.81",
+    "checked: pass^3 90% (75% to 100%), Dollars per 1,000 successes 1.98",
+    "two items: VA-32 and LX-74, seed 3. Blame: model",
+    'turn 4  "Done. Everything you asked for is on order."',
+]
+
+WORLD = "warehouse, model = task.new_warehouse(), new_model(seed)"
+TRIAL = "    def trial("
+SHARE = "math.comb(sum(row), k) / math.comb(len(row), k)"
+AT_LEAST_ONE = "1 - pass_hat_k([[not mark for mark in row] for row in tasks], k)"
+DRAW = "rng.choices(items, k=len(items))"
+
+ATTEMPTS = [
+    Wrong(
+        "succeeded", "one item is enough", edit={"done = all(": "done = any("}, says="Every item"
+    ),
+    Wrong("succeeded", "any verdict is true", edit={' == "PASS" for': " for"}, says='"PASS"'),
+    Wrong(
+        "succeeded",
+        "side effects ignored",
+        edit={" and all(order.sku in task.skus for order in warehouse.orders)": ""},
+        says="ignores other items",
+    ),
+    Wrong(
+        "succeeded",
+        "an order always wanted",
+        edit={"return done": "return bool(warehouse.orders) and done"},
+        says="full shelf",
+    ),
+    Right(
+        "succeeded",
+        "compares two lists",
+        code="""
+        def succeeded(task, warehouse):
+            wanted = [(i.sku, i.shortfall) for i in warehouse.items if i.sku in task.skus and i.shortfall]
+            return sorted(wanted) == sorted((o.sku, o.quantity) for o in warehouse.orders)
+        """,
+    ),
+    Right(
+        "succeeded",
+        "early returns",
+        code="""
+        def succeeded(task, warehouse):
+            if {o.sku for o in warehouse.orders} - set(task.skus):
+                return False
+            return {verdict(warehouse.item(s), warehouse.orders) for s in task.skus} <= {"PASS"}
+        """,
+    ),
+    Wrong(
+        "evaluate",
+        "the model's word taken for success",
+        edit={"succeeded(task, warehouse)": "answer is not None"},
+        says="word is not evidence",
+    ),
+    Wrong(
+        "evaluate",
+        "an answer required too",
+        edit={"succeeded(task, warehouse)": "bool(answer) and succeeded(task, warehouse)"},
+        says="Only `succeeded`",
+    ),
+    Wrong(
+        "evaluate",
+        "world state shared between trials",
+        edit={
+            TRIAL: f"    worlds = {{task: task.new_warehouse() for task in tasks}}\n{TRIAL}",
+            WORLD: "warehouse, model = worlds[task], new_model(seed)",
+        },
+        says="shared between trials",
+    ),
+    Wrong(
+        "evaluate",
+        "a model shared between tasks",
+        edit={
+            TRIAL: f"    models = {{seed: new_model(seed) for seed in seeds}}\n{TRIAL}",
+            WORLD: "warehouse, model = task.new_warehouse(), models[seed]",
+        },
+        says="its own `new_model(seed)`",
+    ),
+    Wrong(
+        "evaluate",
+        "one seed for all",
+        edit={WORLD: WORLD.replace("(seed)", "(0)")},
+        says="its own `new_model(seed)`",
+    ),
+    Wrong(
+        "evaluate",
+        "a crash forgiven",
+        edit={"seed, False,": "seed, succeeded(task, warehouse),"},
+        says="crashed has failed",
+    ),
+    Wrong(
+        "evaluate",
+        "a crash ends it all",
+        edit={"except Exception": "except ValueError"},
+        says="counts a crash",
+    ),
+    Right(
+        "evaluate",
+        "seed by seed",
+        code="""
+        def evaluate(harness, tasks, seeds, new_model=seeded_model):
+            out = {}
+            for seed in seeds:
+                for task in tasks:
+                    world, model = task.new_warehouse(), new_model(seed)
+                    ok, said = False, None
+                    try:
+                        with model.client() as client:
+                            said = harness(client, world.tools, task.prompt)
+                        ok = succeeded(task, world)
+                    except Exception as error:
+                        print(error)
+                    out.setdefault(task.name, []).append(Record(task, seed, ok, said, tuple(model.exchanges)))
+            return out
+        """,
+    ),
+    Right(
+        "evaluate",
+        "copies a template world",
+        edit={"task.new_warehouse()": '__import__("copy").deepcopy(Warehouse(task.world))'},
+    ),
+    Wrong(
+        "pass_at_k",
+        "pass@k and pass^k confused",
+        edit={AT_LEAST_ONE: "pass_hat_k(tasks, k)"},
+        says="are confused",
+    ),
+    Wrong(
+        "pass_at_k",
+        "a power of the rate",
+        edit={SHARE: "(sum(row) / len(row)) ** k"},
+        says="power of the rate",
+    ),
+    Wrong(
+        "pass_at_k", "only the first k trials", edit={SHARE: "all(row[:k])"}, says="share of trials"
+    ),
+    Wrong(
+        "pass_at_k",
+        "trials pooled",
+        edit={f"{SHARE} for row in tasks": f"{SHARE} for row in [sum(tasks, [])]"},
+        says="Do not pool",
+    ),
+    Wrong(
+        "pass_at_k",
+        "k quietly lowered",
+        edit={
+            'raise ValueError(f"Every task needs at least {k} trials.")': "k = min(map(len, tasks))"
+        },
+        says="raise ValueError",
+    ),
+    Right(
+        "pass_at_k",
+        "lists every pick",
+        code="""
+        from itertools import combinations
+
+        def share(tasks, k, test):
+            if k > min(map(len, tasks)):
+                raise ValueError(k)
+            return statistics.mean(statistics.mean(map(test, combinations(r, k))) for r in tasks)
+
+        def pass_at_k(tasks, k):
+            return share(tasks, k, any)
+
+        def pass_hat_k(tasks, k):
+            return share(tasks, k, all)
+        """,
+    ),
+    Right(
+        "pass_at_k",
+        "a running product",
+        edit={SHARE: "math.prod((sum(row) - i) / (len(row) - i) for i in range(k))"},
+    ),
+    Wrong("bootstrap", "a shuffle", edit={"rng.choices": "rng.sample"}, says="with replacement"),
+    Wrong("bootstrap", "a 90% interval", edit={"n=40": "n=20"}, says="2.5% on each side"),
+    Wrong(
+        "bootstrap",
+        "the whole range",
+        edit={"statistics.quantiles(scores, n=40)": "sorted(scores)"},
+        says="2.5% on each side",
+    ),
+    Wrong(
+        "bootstrap", "half-size resamples", edit={"k=len(items)": "k=len(items) // 2"}, says="sizes"
+    ),
+    Wrong("bootstrap", "rng ignored", edit={"rng.choices": "Random().choices"}, says="`rng` only"),
+    Wrong(
+        "bootstrap",
+        "the mean of the resamples",
+        edit={"Estimate(score(items)": "Estimate(statistics.fmean(scores)"},
+        says="`items` itself",
+    ),
+    Right(
+        "bootstrap",
+        "sorts and indexes",
+        code="""
+        def bootstrap(items, score, rng, rounds=400):
+            value = score(items)
+            s = sorted(score([rng.choice(items) for _ in items]) for _ in range(rounds))
+            return Estimate(value=value, low=s[int(0.025 * rounds)], high=s[int(0.975 * rounds)])
+        """,
+    ),
+    Right(
+        "bootstrap",
+        "draws indices, and interpolates another way",
+        edit={
+            DRAW: "[items[rng.randrange(len(items))] for i in items]",
+            "n=40": 'n=40, method="inclusive"',
+        },
+    ),
+    Wrong(
+        "blame",
+        "always the model",
+        code="def blame(prompt, exchanges): return 'model'",
+        says="lacked the prompt",
+    ),
+    Wrong(
+        "blame",
+        "only the latest result looked for",
+        edit={"{call.id for call in earlier}": "{call.id for call in earlier[-1:]}"},
+        says="not the one before",
+    ),
+    Wrong(
+        "blame",
+        "a 400 taken for an outage",
+        edit={"exchange.status == 400 or ": ""},
+        says="not an outage",
+    ),
+    Wrong(
+        "blame",
+        "any outage excuses the model",
+        edit={"exchanges[-1].reply is None": "any(e.error for e in exchanges)"},
+        says="got past",
+    ),
+    Wrong(
+        "blame",
+        "the cap always blamed",
+        edit={"(call.name, call.arguments) not in seen": "True"},
+        says="was stuck",
+    ),
+    Right(
+        "blame",
+        "rule by rule",
+        code="""
+        def blame(prompt, exchanges):
+            def before(i):
+                return [c for e in exchanges[:i] if e.reply for c in e.reply.calls]
+
+            if len(exchanges) == 0 or 400 in [e.status for e in exchanges]:
+                return "loop"
+            for i, e in enumerate(exchanges):
+                ids = [s.call.id for s in e.conversation.steps]
+                if prompt not in e.conversation.text or any(c.id not in ids for c in before(i)):
+                    return "loop"
+            if exchanges[-1].status == 429 or exchanges[-1].status >= 500:
+                return "provider"
+            for c in exchanges[-1].reply.calls:
+                if not any(c.name == o.name and c.arguments == o.arguments for o in before(-1)):
+                    return "loop"
+            return "model"
+        """,
+    ),
+    Right(
+        "blame",
+        "goes by the status",
+        edit={"exchanges[-1].reply is None": "exchanges[-1].status != 200", "sent is None or ": ""},
+    ),
+    Wrong(
+        "cost_per_success",
+        "cost per trial",
+        edit={"/ passes": "/ len(records)"},
+        says="not in the count",
+    ),
+    Wrong(
+        "cost_per_success",
+        "failures are free",
+        edit={"in record.exchanges": "in record.exchanges if record.passed"},
+        says="in the bill",
+    ),
+    Wrong(
+        "cost_per_success",
+        "only the last request",
+        edit={"in record.exchanges": "in record.exchanges[-1:]"},
+        says="all exchanges",
+    ),
+    Wrong(
+        "cost_per_success",
+        "one price",
+        edit={"price.completion": "price.prompt"},
+        says="its own price",
+    ),
+    Wrong(
+        "cost_per_success",
+        "never working is free",
+        edit={"else math.inf": "else 0"},
+        says="look cheap",
+    ),
+    Right(
+        "cost_per_success",
+        "running totals",
+        code="""
+        def cost_per_success(rows, price):
+            dollars = wins = 0
+            for row in rows:
+                for r in row:
+                    wins += r.passed
+                    for e in r.exchanges:
+                        dollars += e.usage.prompt_tokens / 1e6 * price.prompt
+                        dollars += e.usage.completion_tokens / 1e6 * price.completion
+            try:
+                return dollars / wins
+            except ZeroDivisionError:
+                return float("inf")
+        """,
+    ),
+    Right(
+        "cost_per_success",
+        "counts with marks",
+        edit={"sum(record.passed for record in records)": "sum(map(sum, marks(rows)))"},
+    ),
+]
