@@ -356,9 +356,9 @@ def goal_check(missing: Callable[[], str | None], remind_every: int = 4) -> Cond
 # tends to get the same answer again. A goal check can nudge for ever, so it always needs a brake.
 
 # %% [markdown]
-# It takes the place of `final_answer`. Below, the model both claims success too early and wanders
-# off into the shop's blog. Find the two nudges in the trace, then try `remind_every=8`. (One
-# reminder always cures the mock. A real model may need more.)
+# It takes the place of `final_answer`, whose stop would beat its nudge. Below, the model both claims
+# success too early and wanders off into the shop's blog. Step through the trace to find the two
+# nudges, then try `remind_every=8`. (One reminder cures the mock. A real model may need more.)
 
 # %%
 site = Scraper("distraction")
@@ -457,8 +457,8 @@ def stalled(state: Callable[[], object], patience: int = 6) -> Condition:
 
 # %% [markdown]
 # Here is the runaway again, under one brake at a time. The prices are only an example. Note how
-# the line steepens: each turn resends all the turns before it, so the last minute of a runaway is
-# by far the dearest.
+# the line steepens: each turn resends all the turns before it, so every minute of a runaway costs
+# more than the one before.
 
 # %%
 site = Scraper("changed page")

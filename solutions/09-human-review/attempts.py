@@ -208,7 +208,7 @@ ATTEMPTS = [
         "run_review",
         "the revision thrown away",
         edit={"review = resume_review": "resume_review"},
-        says="once too often",
+        says="to be 'approved'",
     ),
     Right(
         "run_review",

@@ -631,8 +631,12 @@ for process, answer, orders in (in_new_process(pick_up), pick_up()):
 
 # %%
 if live := live_model():
-    panel_client = live.client()
-    show_review(start_review(panel_client, PORTAL), respond, trace_matrix)
+    live_client = live.client()
+    show_review(
+        start_review(live_client, PORTAL),
+        lambda review, yes, comments: resume_review(live_client, review, Decision(yes, comments)),
+        trace_matrix,
+    )
 
 # %% [markdown]
 # ## The loops round the loop

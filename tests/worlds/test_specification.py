@@ -21,20 +21,25 @@ CLEAN = {"UR-1": "Log in, then out.", "UR-2": "Pay in € at the café."}
     "text",
     [
         "UR-1: Log in, then out.\nUR-2: Pay in € at the café.",
-        "# Portal\r\n\r\n  - ur-1 \u2013 Log in,  then out.\r\n  * UR-2\xa0Pay in € at the café. \r\n",
+        "# Shop\r\n\r\n- ur-1 \u2013 Log in,  then out.\r\n * UR-2\xa0Pay in € at the café. \r\n",
+        '```csv\nID,Text\nUR-1,"Log in, then out."\nUR-2,Pay in € at the café.\n```',
         "1. UR-1: Log in, then out.\r2. UR-2) Pay in € at the café.",
         "UR-1: Log in, then out.\nUR-2\tPay in € at the café.",
         'UR-1,"Log in, then out."\nUR-2,Pay in € at the café.',
         "UR-1\tLog in, then out.\nUR-2\tPay in € at the café.",
         'ID,Requirement\nUR-1,"Log in,\nthen out."\n,\nUR-2,Pay in € at the café.\n',
         "Portal;;\n;;\nText;No.;Req ID\nLog in, then out.;1;UR-1\nPay in € at the café.;2;UR-2",
-        'Q3-2026 export\n"id", "description"\n"UR-1", "Log in, then out."\nUR-2, Pay in € at the café.',
+        'Q3-2026 list\n"id", "text"\n"UR-1", "Log in, then out."\nUR-2, Pay in € at the café.',
     ],
 )
 def test_requirements_read_the_same_however_they_are_saved(text, tmp_path):
     path = tmp_path / "mine.csv"
     path.write_bytes(text.encode("utf-8-sig"))
     assert read_requirements(text) == load_requirements(path) == CLEAN
+
+
+def test_a_requirement_that_lists_columns_is_not_a_header():
+    assert read_requirements("R-1: Show name, id, text") == {"R-1": "Show name, id, text"}
 
 
 def test_ids_may_be_plain_numbers():
@@ -50,6 +55,8 @@ def test_ids_may_be_plain_numbers():
         ("UR-1: a\n5 attempts lock it", "Line 2: the id is missing"),
         ("UR-1: a\nOAuth2 is used", "Line 2: the id is missing"),
         ("Title\nID;Text\nUR-1;a\n;b", "Line 4: the id is missing"),
+        ("ID,Text\nUR-1,a\n,# of users", "Line 3: the id is missing"),
+        ("UR-1: a\n#2: b", "Line 2: the id is missing"),
         ("ID,Text\nLog in,", "Line 2: 'Log in' is not an id"),
         ("UR-1: a\nUR-2:", "Line 2: UR-2 has no text"),
         ("ID,Text\nUR-1,Log in, then out", "Line 2: there are more than 2 columns"),

@@ -23,6 +23,7 @@ _LINE = re.compile(
     re.IGNORECASE,
 )
 _ROW = re.compile(rf'\s*"?{_ID}"? *([{_DELIMITERS}])', re.IGNORECASE)
+_TITLE = re.compile(r"\s*(#(?!\d)|```)")
 _ID_HEADINGS = re.compile(r"(user)?(req|requirement|urs?)?(id|ref|reference|key|no|number)")
 _TEXT_HEADINGS = re.compile(r"(user|req|requirement)?(requirements?|text|description|statement)")
 
@@ -58,8 +59,8 @@ def read_requirements(text: str) -> dict[str, str]:
         if not re.fullmatch(_ID, key):
             found = f"{clip(written_id, 40)!r} is not an id" if key else "the id is missing"
             raise UnusableInput(
-                f"Line {line}: {found}. Give {clip(wording, 60)!r} an id such as UR-001 or, if "
-                "it is a title, start the line with #."
+                f"Line {line}: {found}. Give {clip(wording, 60)!r} an id such as UR-001. (A title "
+                "starts with #, and a header names the columns ID and Requirement.)"
             )
         if key in requirements:
             raise UnusableInput(f"Line {line}: {key} is already used on line {first_seen[key]}.")
@@ -80,6 +81,8 @@ def read_requirements(text: str) -> dict[str, str]:
 def _entries(lines: list[str]) -> Iterator[Entry]:
     """A header near the top settles the format. Without one, the first requirement does."""
     for index, line in enumerate(lines[:_HEADER_WITHIN]):
+        if _ROW.match(line) or _LINE.fullmatch(" ".join(line.split())):
+            continue  # "UR-1: Export name, id, text" is no header.
         for delimiter in _DELIMITERS:
             if delimiter in line and (columns := _columns(line.split(delimiter))):
                 return _rows(lines, index + 1, delimiter, columns)
@@ -117,7 +120,7 @@ def _rows(
     try:
         for row in reader:
             filled = [cell for cell in row if cell.strip()]
-            if filled and not filled[0].startswith("#"):
+            if len(filled) > 1 or (filled and not _TITLE.match(row[0])):
                 if any(cell.strip() for cell in row[width:]):
                     raise UnusableInput(
                         f"Line {number}: there are more than {width} columns. Put quotes round "
@@ -135,5 +138,5 @@ def _lines(lines: list[str]) -> Iterator[Entry]:
         line = " ".join(written.split())
         if found := _LINE.fullmatch(line):
             yield number, found[1], found[2]
-        elif line and not line.startswith("#"):
+        elif line and not _TITLE.match(line):
             yield number, "", line

@@ -17,7 +17,8 @@ SUPPLIER_PORTAL = {
     "SR-003": "Record log-in attempts in an audit log.",
 }
 
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
+# Square brackets stay readable: they make a link only before "(", or at the start of a line.
+_MARKDOWN = re.compile(r"[\\`*_<>|&~$#]|(?<=\])\(|^\[")
 
 
 def project(seed: int = 0) -> dict[str, str]:
