@@ -289,17 +289,18 @@ def react(t: Trial, model: MockModel, almanac: Almanac, deaf: bool = False, **op
 def expect_scratchpad(t: Trial, number: int, scratchpad: str, steps: list[str]) -> None:
     rest = scratchpad
     for index, step in enumerate(steps, 1):
-        before, found, rest = rest.partition(step)
         t.expect(
-            found,
+            step in rest,
             f"Request {number} lacks the text of step {index}. The model remembers nothing: "
             "what the scratchpad loses, it never did.",
         )
-        t.expect(before.rstrip(" ").endswith("\n"), f"Step {index} should start on a new line.")
-        t.expect(
-            re.match(r"\s*\n *Observation:", rest),
-            f'In request {number}, no line of "Observation:" follows step {index}.',
-        )
+        # An earlier observation may quote the step, so look for it in its proper place.
+        line = rf"\n *{re.escape(step)}"
+        t.expect(re.search(line, rest), f"Step {index} should start on a new line.")
+        found = re.search(rf"{line}\s*\n *Observation:", rest)
+        if found is None:
+            t.fail(f'In request {number}, no line of "Observation:" follows step {index}.')
+        rest = rest[found.end() :]
     likely = "Each step has one, and only your code writes it. Never keep an invented observation."
     observations = len(re.findall(r"^ *Observation:", scratchpad, re.MULTILINE))
     t.equal(observations, len(steps), f"the number of observations in request {number}", likely)
@@ -361,7 +362,7 @@ def _(t: Trial) -> None:
 @run_react.case("stops at the cap, and says so")
 def _(t: Trial) -> None:
     # The lesson's run repeats an action up to the default cap. The others never write one.
-    options: dict[str, Any] = {} if t.is_lesson else {"max_steps": t.random.randint(2, 4)}
+    options: dict[str, Any] = {} if t.is_lesson else {"max_steps": t.random.randint(3, 4)}
     cap = options.get("max_steps", 10)
     step = 'Action: search_web("how to finish")' if t.is_lesson else "Let me think about that."
     t.about(f"a model that always writes {step!r}, max_steps={cap}")

@@ -129,6 +129,7 @@ def react_prompt(tools: Tools) -> str:
 
     A tool's line holds its name in the registry and the first line of its docstring. The rest of
     the docstring is for programmers: leave it out. A tool with no docstring is still listed.
+    Name no tool that is not in the registry.
     """
     ### BEGIN SOLUTION
     lines = [RULES, "", "The tools are:"]
@@ -233,8 +234,8 @@ class Action:
 def parse_action(step: str) -> Action:
     """Return the action on the first line that has the form `Action: name("argument")`.
 
-    The line holds nothing else, though there may be spaces at either end, and any number after
-    the colon. The name is letters, digits and underscores. The argument is everything between the
+    The line holds nothing else, though there may be spaces at either end, and none or several
+    after the colon. The name is letters, digits and underscores. The argument is all between the
     outer quotes, just as written: it may be empty, or hold commas, brackets and more quotes.
 
     If no line has that form, raise ValueError. The model will read your message, so it must show
@@ -318,7 +319,7 @@ def run_react(client: OpenAI, tools: Tools, question: str, max_steps: int = 10) 
     """Answer the question with the four functions above, making one request for each step.
 
     The scratchpad starts with the question. After each step it gains the step's text as written,
-    then a new line of "Observation: " and the result. The next step starts on a new line too.
+    then a new line of "Observation: " and the result. Each step starts on a new line too.
     A step that cannot be parsed counts as a step, and its observation holds the parser's message.
 
     - "answered": the action was `finish`, even on the last allowed step. `answer` is its argument.
@@ -356,7 +357,8 @@ show_scratchpad(model)
 
 # %% [markdown]
 # Two turns fetch the facts, and the third answers with both. Compare the "Written by" column with
-# the one at the top of this lab. The lines look just the same; only their author has changed.
+# the one at the top of this lab. The lines have the same shape, but the observations have a new
+# author, and so they are true.
 #
 # ## When a tool fails
 #
@@ -463,8 +465,8 @@ def ungrounded(answer: str, sources: Sequence[str]) -> list[str]:
 # not a proof: it passes a false "cloudy", and it flags a sum that the model worked out correctly.
 
 # %% [markdown]
-# `almanac.results` is the world's own record of what its tools returned. Here is the honest run,
-# and then a hasty model on a day when the weather station is down.
+# `almanac.results` is the world's own record of what its tools returned. With the weather station
+# down again, here is the usual model, and then a hasty one, whose scratchpad is shown.
 
 # %%
 for quirks in [[], [Quirk.FALSE_DONE]]:
@@ -478,7 +480,7 @@ show_scratchpad(model)
 # ### Written question
 #
 # The run above and the very first one in this lab both report 84°F. In three to five sentences:
-# where did the figure enter each run, and why did the stop sequence prevent one and not the other?
+# where did the figure enter each run, and why can a stop sequence prevent one and not the other?
 # Would native tool calls have prevented this one? Say what your loop could do with the result of
 # `ungrounded` before the user sees the answer.
 

@@ -217,12 +217,10 @@ ATTEMPTS = [
         code="""
         def drive(timeline, planner, stop, app):
             state, new = timeline[-1], []
-            while True:
-                reason = stop.reason(state)
-                if reason is not None:
-                    return Run(reason=reason, timeline=list(timeline) + new)
+            while not stop.reason(state):
                 state = advance(state, planner.next_action(state), app)
                 new.append(state)
+            return Run(reason=stop.reason(state), timeline=list(timeline) + new)
         """,
     ),
     Wrong(

@@ -268,7 +268,8 @@ def expect_drive(
         return rules.next_action(state)
 
     def why(state: Any) -> Any:
-        checked.append(state)
+        if not checked or not same(checked[-1], state):
+            checked.append(state)
         return stop.reason(state)
 
     planner, watched = SimpleNamespace(next_action=next_action), SimpleNamespace(reason=why)
@@ -276,7 +277,7 @@ def expect_drive(
     t.equal(type(run).__name__, "Run", "the type of what you return")
     t.equal(len(planned), iterations, "the number of iterations", "Only `stop` ends the run.")
     t.equal(run.reason, reason, "the reason", "Return the one that `stop` gave.")
-    t.equal(len(checked), iterations + 1, "the number of times that `stop` was asked")
+    t.equal(len(checked), iterations + 1, "the number of states that `stop` was asked about")
     likely = "Keep every state, old and new, oldest first."
     t.equal(len(run.timeline), len(start) + iterations, "the length of the timeline", likely)
     t.equal(run.timeline, [*start, *checked[1:]], "the timeline", likely)

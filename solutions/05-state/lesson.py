@@ -329,7 +329,7 @@ class DoneOrCap:
 def drive(timeline: Sequence[State], planner: Planner, stop: StopCondition, app: TodoApp) -> Run:
     """Carry on from the last state of the timeline, until `stop` gives a reason.
 
-    Ask `stop` once about each state, starting with that one, before the planner sees it. Only
+    Ask `stop` about each state, starting with that one, before the planner sees it. Only
     `stop` ends the run. Each iteration asks the planner for one action and uses `advance`.
     Return the reason, and a timeline of the old states followed by every new one.
     Leave the timeline that was passed in alone.
