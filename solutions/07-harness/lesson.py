@@ -246,7 +246,7 @@ def compact(client: OpenAI, messages: History, keep: int, instruction: str = SUM
     head, old, recent = split_history(messages, keep)
     if not old:
         return messages
-    request = [*head, *old, {"role": "user", "content": instruction}]
+    request: History = [*head, *old, {"role": "user", "content": instruction}]
     choice = client.chat.completions.create(model=MODEL, messages=request).choices[0]
     if choice.finish_reason == "length" or not choice.message.content:
         return messages

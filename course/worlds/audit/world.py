@@ -80,7 +80,8 @@ class Audit:
         self.mismatched: list[str] = []
         self.reports: list[list[str]] = []
         self._sheets = {aisle: self._count(aisle, rng) for aisle in range(1, aisles + 1)}
-        self.tools = office_tools() | {
+        self.tools: dict[str, Callable[..., object]] = {
+            **office_tools(),
             "read_count_sheet": self.read_count_sheet,
             "file_audit_report": self.file_audit_report,
         }
