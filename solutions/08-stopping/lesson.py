@@ -356,8 +356,8 @@ def goal_check(missing: Callable[[], str | None], remind_every: int = 4) -> Cond
 # tends to get the same answer again. A goal check can nudge for ever, so it always needs a brake.
 
 # %% [markdown]
-# It takes the place of `final_answer`, whose stop would beat its nudge. Below, the model both claims
-# success too early and wanders off into the shop's blog. Step through the trace to find the two
+# It takes the place of `final_answer`, whose stop would beat its nudge. Below, the model claims
+# success too early, and then wanders off into the shop's blog. Step through the trace to find both
 # nudges, then try `remind_every=8`. (One reminder cures the mock. A real model may need more.)
 
 # %%
