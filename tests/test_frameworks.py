@@ -22,7 +22,7 @@ for lab in find_labs(LABS):
     sys.modules["checks"] = lab.load_checks()
     cells = nbformat.read(lab.notebook, as_version=4).cells
     with contextlib.redirect_stdout(io.StringIO()) as shown:
-        result = shell.run_cell(next(cell.source for cell in cells if cell.cell_type == "code"))
+        result = shell.run_cell(next(cell.source for cell in cells if cell.id == "setup-imports"))
     if not result.success:
         opened[lab.number] = shown.getvalue().strip().splitlines()
 print(json.dumps(opened))

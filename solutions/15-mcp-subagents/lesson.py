@@ -83,11 +83,20 @@ warehouse = Warehouse()
 plain_server = MCPServer("warehouse", log_level=None)  # None leaves your logging alone
 plain_server.add_tool(warehouse.get_stock)
 
-async with Client(plain_server) as session:
-    listing = await session.list_tools()
-    result = await session.call_tool("get_stock", {"sku": "ABC-1"})
 
-print(listing.tools[0].model_dump_json(indent=2, include={"name", "description", "input_schema"}))
+async def print_tools(server: MCPServer) -> None:
+    async with Client(server) as session:
+        for tool in (await session.list_tools()).tools:
+            print(tool.name, "|", tool.description, "|", tool.input_schema)
+
+
+async def call_once(server: MCPServer, name: str, arguments: dict[str, Any]) -> Any:
+    async with Client(server) as session:
+        return await session.call_tool(name, arguments)
+
+
+await print_tools(plain_server)
+result = await call_once(plain_server, "get_stock", {"sku": "ABC-1"})
 print(result.content)
 
 # %% [markdown] predict=true
@@ -102,9 +111,7 @@ print(result.content)
 #   suggestion stays on the server.
 
 # %%
-async with Client(plain_server) as session:
-    result = await session.call_tool("get_stock", {"sku": "ABC-01"})
-
+result = await call_once(plain_server, "get_stock", {"sku": "ABC-01"})
 print("is_error:", result.is_error)
 print(result.content)
 
@@ -169,12 +176,11 @@ calls: list[tuple[str, dict[str, Any]]] = [
     ("create_restock_order", {"sku": "ABC-1", "quantity": -4}),
     ("delete_everything", {}),
 ]
-rows = []
-async with Client(serve(Warehouse().tools)) as session:
-    for name, arguments in calls:
-        result = await session.call_tool(name, arguments)
-        texts = [block.text for block in result.content if block.type == "text"]
-        rows.append({"call": f"{name} {arguments}", "is_error": result.is_error, "text": texts[0]})
+server, rows = serve(Warehouse().tools), []
+for name, arguments in calls:
+    result = await call_once(server, name, arguments)
+    text = result.content[0].text
+    rows.append({"call": f"{name} {arguments}", "is_error": result.is_error, "text": text})
 show_table(rows)
 
 # %% [markdown]
@@ -379,15 +385,17 @@ async def run_async(
 # Now all the parts together, on the mistyped SKU. Then pass `allowed=["get_stock"]` to `discover`,
 # and see what a read-only agent makes of the job.
 
+
 # %%
-TYPO = "Restock ABC-01 up to its reorder point."
+async def run_over_mcp(server: Any, model: MockModel, task: str) -> Outcome:
+    async with Client(server) as session:
+        toolbox = await discover(session)
+        return await run_async(model.async_client(), toolbox, task, Budget(8))
+
+
 warehouse = Warehouse()
 model = MockModel(clerk)
-
-async with Client(serve(warehouse.tools)) as session:
-    toolbox = await discover(session)
-    print(await run_async(model.async_client(), toolbox, TYPO, Budget(8)))
-
+print(await run_over_mcp(serve(warehouse.tools), model, "Restock ABC-01 up to its reorder point."))
 print("Over MCP:", warehouse.orders)
 show_trace(model)
 
@@ -398,7 +406,7 @@ show_trace(model)
 #
 # Most local servers are programs that the harness starts, and talks to in lines of JSON over their
 # standard input and output. This way of connecting is called **stdio**. (Remote servers use HTTP,
-# and `Client` then takes a URL.) Below, only the first argument of `Client` is new. The warehouse
+# and `Client` then takes a URL.) Below, only what is passed to `Client` is new. The warehouse
 # exists in the other process alone, so its order book is out of this notebook's reach.
 
 # %%
@@ -416,10 +424,8 @@ with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w", encodi
     program = Path(folder, "warehouse_server.py")
     program.write_text(SERVER_PROGRAM, encoding="utf-8")
     launch = StdioServerParameters(command=sys.executable, args=[str(program)])
-    async with Client(stdio_client(launch, errlog=log)) as session:
-        toolbox = await discover(session)
-        client = MockModel(clerk).async_client()
-        outcome = await run_async(client, toolbox, "Restock ABC-1.", Budget(8))
+    connection = stdio_client(launch, errlog=log)
+    outcome = await run_over_mcp(connection, MockModel(clerk), "Restock ABC-1.")
 
 print("Over stdio:", outcome.answer)
 
@@ -434,16 +440,15 @@ print("Over stdio:", outcome.answer)
 
 # %%
 STOCKTAKE = "Restock aisles 1, 2 and 3."
-print(Aisles().read_aisle(1)[:164], "\n...")
+print(*Aisles().read_aisle(1).splitlines()[:3], "...", sep="\n")
 
 alone = MockModel(stocktaker)
-async with Client(serve(Aisles().tools)) as session:
-    outcome = await run_async(alone.async_client(), await discover(session), STOCKTAKE, Budget(20))
+outcome = await run_over_mcp(serve(Aisles().tools), alone, STOCKTAKE)
 print(outcome.answer)
 plot_context(alone)
 
 # %% [markdown]
-# Each listing matters for a turn or two, and is then resent for ever. With thirty aisles the
+# Each listing matters for a turn or two, and is then resent for ever. With enough aisles the
 # context would overflow. Lab 07 cleaned up such a history afterwards; another way is never to let
 # the listings in.
 #
@@ -588,7 +593,7 @@ async def run_team(model: Any, task: str, turns: int = 20, depth: int = 1) -> No
         await run_async(client, toolbox, task, budget)
     ordered = [(order.sku, order.quantity) for order in aisles.orders]
     print(f"Spent {budget.spent} of {turns} turns. Ordered: {ordered}")
-    show_team(model)
+    show_team(model.exchanges)
 
 
 show_team(alone)
@@ -600,7 +605,8 @@ await run_team(MockModel(stocktaker), STOCKTAKE)
 # with small results, that price buys nothing: use one agent.
 #
 # Now try the guards. First, too small a budget. The parent is told which jobs were left undone, and
-# still has a turn in which to say so. Find the least budget that finishes the job.
+# still has a turn in which to say so. The third subagent has no row, since its share came to
+# nothing. Find the least budget that finishes the job.
 
 # %%
 await run_team(MockModel(stocktaker), STOCKTAKE, turns=8)
@@ -653,12 +659,7 @@ show_trace(model)
 
 # %%
 if live := live_model():
-    aisles, client, budget = Aisles(), live.async_client(), Budget(24)
-    async with Client(serve(aisles.tools)) as session:
-        team_tools = with_delegate(client, await discover(session), budget)
-        print(await run_async(client, team_tools, CONDITION, budget))
-    print(aisles.orders)
-    show_team(live.exchanges)
+    await run_team(live, CONDITION)
 
 # %% [markdown]
 # ## Recap
