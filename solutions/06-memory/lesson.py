@@ -307,7 +307,8 @@ def search(
 
 # %% [markdown]
 # This inspector runs your `search`. Lower the floor until the near miss gets in, and raise it until
-# the rule drops out. Switch to Ben. Then ask `When does dock 2 close?`
+# the rule drops out. Try the query `dock 2 Fridays`, and then ask it as Ben. Run the cell again
+# whenever you want to see what has been saved since.
 
 
 # %%
