@@ -154,9 +154,7 @@ def main() -> None:
             print(f"{theirs / each:.1f} times stock's speed, with the same scores check by check")
         if sizes.large:
             large = ours(new_class(root / "large"), sizes.large).seconds / sizes.large
-            print(
-                f"Each of {sizes.large} takes {large / each:.2f} times as long as each of {sizes.ours}"
-            )
+            print(f"Time for each, at {sizes.large} against {sizes.ours}: {large / each:.2f} times")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ class Choice:
     problem: str = ""  # why there is no work
     repairs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    rivals: bool = False  # whether another of the files holds answers too
 
 
 def choose(sent: Sequence[Sent], starter: Starter) -> Choice:
@@ -50,7 +51,8 @@ def choose(sent: Sequence[Sent], starter: Starter) -> Choice:
     repairs = [f"the file was renamed to {name.name[:80]}"] if renamed else []
     if choice.sent.names_the_student or not choice.work:
         repairs = []
-    return replace(choice, repairs=tuple(repairs), notes=tuple(notes))
+    rivals = any(other.work and other.work.answers for other in usable if other is not choice)
+    return replace(choice, repairs=tuple(repairs), notes=tuple(notes), rivals=rivals)
 
 
 def _read(sent: Sent, starter: Starter) -> Choice:

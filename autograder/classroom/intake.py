@@ -16,6 +16,11 @@ from autograder.classroom.senders import Sender, Sent, by_sender
 from autograder.errors import UnusableInput
 from autograder.submission.starter import Starter
 
+SEVERAL_NOTEBOOKS = (
+    "several notebooks hold answers, and one was graded: if they are different students', "
+    "give each a folder"
+)
+
 
 def take_in(folder: ClassFolder, lab: LabSource, starter: Starter, download: Path) -> None:
     if folder.root.is_relative_to(download.resolve()):
@@ -32,12 +37,12 @@ def take_in(folder: ClassFolder, lab: LabSource, starter: Starter, download: Pat
 
 def _student_ids(senders: list[Sender], uploads: dict[str, Upload]) -> dict[Sender, str]:
     """The same id as last time for a platform's student, and never one id for two students."""
-    known = {(u.platform, u.platform_id): u.student for u in uploads.values() if u.platform}
-    taken = {student.casefold() for student in known.values()}
+    known = {Sender(u.name, u.platform, u.platform_id): u.student for u in uploads.values()}
+    taken = {u.student.casefold() for u in uploads.values() if u.platform}
     namesakes = Counter(sender.slug.casefold() for sender in senders)
     ids = {}
     for sender in senders:
-        if student := known.pop((sender.platform, sender.platform_id), None):
+        if sender.platform and (student := known.get(sender)):
             ids[sender] = student
             continue
         slug = sender.slug
@@ -67,6 +72,8 @@ def _take(
     upload.late = choice.sent.late
     upload.digest = hashlib.sha256(upload.problem.encode() if data is None else data).hexdigest()
     upload.repairs, upload.notes = list(choice.repairs), list(choice.notes)
+    if choice.rivals and not upload.platform:
+        upload.flags = [SEVERAL_NOTEBOOKS]
     home = folder.path("submitted", upload.student, lab)
     if earlier and home.is_dir():
         if 0 < upload.attachment < earlier.attachment:

@@ -82,7 +82,7 @@ class Marker:
         record.answers = answers_of(work)
         record.errors = list(outcome.errors.values())[:SHOWN_ERRORS]
         record.notes = [*repairs, *upload.notes, *choice.notes, *dict.fromkeys(outcome.notes)]
-        record.flags = tampering_flags(work, outcome)
+        record.flags = [*tampering_flags(work, outcome), *upload.flags]
         return record
 
     def _copy_receipts(self, home: Path, student: str) -> None:

@@ -40,6 +40,7 @@ class Upload(Stored):
     problem: str = ""
     repairs: list[str] = []
     notes: list[str] = []
+    flags: list[str] = []
 
 
 class Answer(BaseModel):

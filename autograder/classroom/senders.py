@@ -44,8 +44,9 @@ class Sent:
 def by_sender(files: Sequence[File]) -> dict[Sender, list[Sent]]:
     senders: dict[Sender, list[Sent]] = defaultdict(list)
     plain = []
+    canvas_folders = _canvas_folders(files)
     for file in files:
-        if found := _from_platform(file):
+        if found := _from_platform(file, file.path.parent in canvas_folders):
             senders[found[0]].append(found[1])
         else:
             plain.append(file)
@@ -54,12 +55,25 @@ def by_sender(files: Sequence[File]) -> dict[Sender, list[Sent]]:
     return senders
 
 
-def _from_platform(file: File) -> tuple[Sender, Sent] | None:
+def _canvas_folders(files: Sequence[File]) -> set[PurePosixPath]:
+    """Where a name like Canvas's is one: not in a student's folder, as ada/lab_3_2_final.ipynb."""
+    users = defaultdict(set)
+    for file in files:
+        if match := CANVAS.fullmatch(file.path.name):
+            users[file.path.parent].add(match["id"] or match["anonymous"])
+    return {
+        folder
+        for folder in users
+        if len(users[folder]) > 1 or all(file.path.is_relative_to(folder) for file in files)
+    }
+
+
+def _from_platform(file: File, from_canvas: bool) -> tuple[Sender, Sent] | None:
     for depth, part in enumerate(file.path.parts):
         if match := MOODLE.fullmatch(part):
             path = PurePosixPath(match["file"], *file.path.parts[depth + 1 :])
             return Sender(match["name"], "moodle", match["id"]), Sent(replace(file, path=path))
-    if match := CANVAS.fullmatch(file.path.name):
+    if from_canvas and (match := CANVAS.fullmatch(file.path.name)):
         name = "anon" if match["anonymous"] else match["name"]
         sender = Sender(name, "canvas", match["id"] or match["anonymous"])
         own_name = match["file"] or match["entry"]

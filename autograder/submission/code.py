@@ -9,11 +9,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from autograder.submission.saved import MAX_CODE_CHARACTERS
+MAX_CELL_CHARACTERS = 200_000
 
 # Magics that only wrap ordinary code, which must still run.
 WRAPPING_CELL_MAGIC = re.compile(r"\A(\s*)%%(time|timeit|capture|prun)\b")
 WRAPPING_LINE_MAGIC = re.compile(r"^([ \t]*)%time[ \t]+", re.MULTILINE)
+IPYTHON_SYNTAX = re.compile(r"\A[ \t]|^[ \t]*(?:[%!?]|>>>|In \[|```)|= ?[%!]|\w\?+$", re.MULTILINE)
+MAX_TRANSLATION_COST = 2_000_000  # IPython reads the whole cell again for each magic in it
 FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -66,13 +68,20 @@ class Code:
         return self.binds
 
 
-@lru_cache(maxsize=512)
 def parse_code(source: str) -> Code:
-    if len(source) > MAX_CODE_CHARACTERS:
-        return Code("", error="The cell is too long.")
+    if len(source) > MAX_CELL_CHARACTERS:
+        return Code("", error=f"The cell has more than {MAX_CELL_CHARACTERS:,} characters.")
+    return _parse_cell(source)
+
+
+@lru_cache(maxsize=256)
+def _parse_cell(source: str) -> Code:
     with _parsing, warnings.catch_warnings(action="ignore"):
         code = _parse(source)
-        return _parse(_without_magics(source)) if code.error else code
+        magics = len(IPYTHON_SYNTAX.findall(source)) if code.error else 0
+        if 0 < magics * len(source) < MAX_TRANSLATION_COST:
+            return _parse(_without_magics(source))
+        return code
 
 
 def _parse(python: str) -> Code:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,13 +39,15 @@ class Launcher(Protocol):
 
     def kernel(self) -> AbstractContextManager[Connection]: ...
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End the kernel. A thread that is using it gets CancelledError, and not a verdict."""
 
 
 class Unconfined:
     def __init__(self, starter: Starter) -> None:
         self._folder = starter.folder.resolve()
         self._process: subprocess.Popen[bytes] | None = None
+        self._closed = False
 
     @contextmanager
     def kernel(self) -> Iterator[Connection]:
@@ -70,11 +73,14 @@ class Unconfined:
             try:
                 yield Connection(process.stdin, process.stdout, lambda: family(process), log)
             finally:
-                self.close()
+                end(process)
                 with suppress(OSError):
                     process.stdin.close()
+        if self._closed:
+            raise CancelledError
 
     def close(self) -> None:
+        self._closed = True
         if self._process:
             end(self._process)
 

@@ -8,11 +8,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from autograder.errors import UnusableInput
 from autograder.submission.launch import SETTINGS, Connection, end, family
 from autograder.submission.starter import Starter
 
@@ -71,14 +71,14 @@ class Sandbox:
             requests, replies = ours.makefile("wb"), ours.makefile("rb")
             # The first two processes are bubblewrap and the fork server.
             yield Connection(requests, replies, lambda: family(process)[2:], self._log)
+        if self._log.closed:
+            raise CancelledError
 
     def close(self) -> None:
-        self._stop()
         self._log.close()
+        self._stop()
 
     def _start(self) -> tuple[subprocess.Popen[bytes], socket.socket]:
-        if self._log.closed:
-            raise UnusableInput("Grading was stopped.")
         lab = f"/lab/{self._starter.name}"
         mount = ["--ro-bind", str(self._starter.folder.resolve()), lab]
         server = [sys.executable, "-P", "-m", "autograder.submission.forkserver", lab]

@@ -49,6 +49,8 @@ LAYOUTS = {
     "flat": {"ada.ipynb": "ada", "Bo Ek.IPYNB": "Bo_Ek"},
     "wrapped flat": {"week 3/ada.ipynb": "ada", "week 3/bo.ipynb": "bo"},
     "folders": {f"ada/{F}": "ada", "bo/final.ipynb": "bo", f"cy/my-labs/{TINY}/{F}": "cy"},
+    "like canvas, in folders": {"ada/lab_3_2_final.ipynb": "ada", "bo/lab_3_2_final.ipynb": "bo"},
+    "like canvas, flat": {"ada_2026_3_lab.ipynb": "ada_2026", "bo_2026_3_lab.ipynb": "bo_2026"},
     "one student": {f"ada/{F}": "ada"},
     "one student, renamed": {"ada/final.ipynb": "ada"},
     "nbgrader's": {f"submitted/ada/{TINY}/{F}": "ada", f"submitted/bo/{TINY}/{F}": "bo"},
@@ -62,7 +64,9 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_file_reaches_its_student(layout, take, right, tmp_path):
     files = {name: right().add(f"# {who}").data() for name, who in LAYOUTS[layout].items()}
-    taken, uploads = take(zip_of(tmp_path / "d.zip", files | dict.fromkeys(CLUTTER, b"x")))
+    download = zip_of(tmp_path / "d.zip", files | dict.fromkeys(CLUTTER, b"x"))
+    taken, uploads = take(download)
+    assert take(download) == (taken, uploads)
     assert taken == {who: files[name] for name, who in LAYOUTS[layout].items()}
     late = {who for name, who in LAYOUTS[layout].items() if "LATE" in name}
     assert {who for who, upload in uploads.items() if upload.late} == late
@@ -85,6 +89,13 @@ def test_the_newest_notebook_with_answers_is_chosen(take, right, blank, tmp_path
     assert taken == {"a_1": new, "b_2": new, "c_3": new, "d_4": b"<p>", "e_5": new}
     assert uploads["a_1"].repairs == []
     assert uploads["b_2"].notes == [f"took {F}, and left {TINY}-1.ipynb, notes.pdf"]
+
+
+def test_a_folder_that_may_hold_two_students_is_flagged(take, right, tmp_path):
+    files = dict.fromkeys(["monday/ada.ipynb", "monday/bo.ipynb", "cy/x.ipynb"], right())
+    _, uploads = take(zip_of(tmp_path / "d.zip", files))
+    assert "give each a folder" in uploads["monday"].flags[0]
+    assert uploads["cy"].flags == []
 
 
 def test_a_namesake_in_a_later_download_replaces_nobody(take, right, tmp_path):
