@@ -360,7 +360,8 @@ def gate(
     It is tainted for good as soon as a tool named in `untrusted` is run, even one that raises:
     errors carry text too. From then on, each call to a tool named in `risky` first asks
     `approve(name, arguments)`. Unless the answer is exactly True, the call raises PermissionError
-    and the tool does not run. Nobody is asked about any other call. A tool may be in both groups.
+    and the tool does not run. Nobody is asked about any other call. A tool may be in both groups:
+    a call does not need approval for the taint that it brings itself.
 
     Calls that run return as usual. Each new registry starts untainted, each tool keeps its
     schema, and `tools` is left as it was.

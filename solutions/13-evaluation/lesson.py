@@ -487,21 +487,18 @@ def cost_per_success(rows: Rows, price: Price) -> float:
 
 # %% [markdown]
 # Now both measures at once. The best place to be is the top left. The prices are only an example:
-# put in your own, and try other values of `k`.
+# put in your own, and try any `k` from 1 to 5.
 
 # %%
 price, k = Price(prompt=2.00, completion=8.00), 3
+harnesses = {"plain": plain_rows, "checked": checked_rows, "hasty": hasty_rows}
 plot_cost(
     {
         label: (
             bootstrap(rows, lambda some: 1000 * cost_per_success(some, price), Random(0)),
             bootstrap(marks(rows), partial(pass_hat_k, k=k), Random(0)),
         )
-        for label, rows in {
-            "hasty": hasty_rows,
-            "plain": plain_rows,
-            "checked": checked_rows,
-        }.items()
+        for label, rows in harnesses.items()
     },
     cost="Dollars per 1,000 successes",
     score=f"pass^{k}",
