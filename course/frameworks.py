@@ -1,4 +1,8 @@
-"""The optional libraries of labs 14 and 15: ask for them in one line, and keep them quiet."""
+"""Import this before the optional libraries of labs 14 and 15, to ask for them and keep them quiet.
+
+It acts on import because graders run a lab's imports ahead of its other statements, and some of
+the libraries read their settings as they load.
+"""
 
 import logging
 import os
@@ -11,7 +15,6 @@ _NO_TELEMETRY = {
     "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "1",
     "ENABLE_INSTRUMENTATION": "false",
 }
-_SILENCE = logging.NullHandler()
 
 
 class FrameworksMissing(ImportError):
@@ -22,14 +25,12 @@ class FrameworksMissing(ImportError):
         return [str(self)]
 
 
-def require_frameworks() -> None:
-    """Call this before importing the libraries, some of which read their settings as they load."""
-    if not all(map(find_spec, _MODULES)):
-        raise FrameworksMissing(
-            "This lab needs more libraries: run `python bootstrap.py frameworks` in the course's "
-            "checkout, then restart the kernel."
-        )
-    os.environ.update(_NO_TELEMETRY)
-    # With no handler, each failing tool is logged to stderr, and nbgrader gives such a cell zero.
-    for name in _LOGGERS:
-        logging.getLogger(name).addHandler(_SILENCE)
+if not all(map(find_spec, _MODULES)):
+    raise FrameworksMissing(
+        "This lab needs more libraries: run `python bootstrap.py frameworks` in the course's "
+        "checkout, then restart the kernel."
+    )
+os.environ.update(_NO_TELEMETRY)
+# With no handler, each failing tool is logged to stderr, and nbgrader gives such a cell zero.
+for _name in _LOGGERS:
+    logging.getLogger(_name).addHandler(logging.NullHandler())

@@ -32,12 +32,10 @@ A_FAILING_TOOL = """
 import asyncio, json
 from unittest.mock import Mock
 
-import agents  # A grading server imports this before it runs any cell.
-from course.frameworks import require_frameworks
+import course.frameworks
 from mock_llm import Call, MockModel, script
 
-require_frameworks()
-import agent_framework, mcp
+import agent_framework, agents, mcp
 from agent_framework.observability import OBSERVABILITY_SETTINGS
 from agent_framework.openai import OpenAIChatClient
 from mcp.server.mcpserver import MCPServer

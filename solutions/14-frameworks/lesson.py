@@ -20,7 +20,7 @@ from openai import AsyncOpenAI, BadRequestError, OpenAI
 from openai.types.chat import ChatCompletionFunctionToolParam
 from openai.types.responses import FunctionToolParam
 
-from course.frameworks import require_frameworks
+import course.frameworks  # asks for the libraries below if they are missing; turns off telemetry
 from course.live import live_model
 from course.views import show_loop, show_table, show_trace
 from course.worlds.warehouse.policy import policy as clerk
@@ -29,7 +29,7 @@ from mock_llm import Exchange, MockModel, Quirk
 
 from checks import check, hint
 
-require_frameworks()  # also turns off the frameworks' telemetry and trace export
+# isort: split
 
 import agent_framework
 import agents
@@ -320,7 +320,7 @@ print(f"Chained: items sent {len(new)}, input tokens {chained.usage.input_tokens
 # - The result has `.final_output`, and `.raw_responses`, a list with one entry for each request.
 #
 # Note the upload. It is on by default whenever the SDK finds an OpenAI key, even if your model runs
-# elsewhere. This notebook's first cell turned it off. Your own programs must do so themselves.
+# elsewhere. This notebook's imports turned it off. Your own programs must do so themselves.
 #
 # ### Exercise 4: run_with_sdk
 

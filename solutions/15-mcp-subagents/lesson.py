@@ -22,7 +22,7 @@ from typing import Any, Literal
 from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletionFunctionToolParam
 
-from course.frameworks import require_frameworks
+import course.frameworks  # asks for the libraries below if they are missing; turns off telemetry
 from course.live import live_model
 from course.views import plot_context, show_loop, show_table, show_trace
 from course.views.team import show_team
@@ -35,7 +35,7 @@ from mock_llm import MockModel
 
 from checks import check, hint
 
-require_frameworks()
+# isort: split
 
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.server.mcpserver import MCPServer
