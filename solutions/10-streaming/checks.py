@@ -30,7 +30,7 @@ def only(name: str, events: Sequence[Any]) -> list[Any]:
 
 
 def sentence(t: Trial) -> str:
-    return f"Aisle {t.random.randint(10, 99)} is next, and after that the loading bay."
+    return f"Aisle {t.random.randint(10, 99)} is next in line."
 
 
 def lookups(t: Trial) -> list[Call]:
@@ -494,13 +494,15 @@ async def _(t: Trial) -> None:
     await bays.expect_no_waiting(t, events)
 
 
-async def expect_distrust(t: Trial, reason: str, last: Reply, **options: object) -> None:
+async def expect_distrust(t: Trial, reason: str, last: Reply) -> None:
     warehouse = RemoteWarehouse(t.seed)
-    model = t.model(script(lookups(t)[0], last, "Done."), **options)
+    earlier = [] if t.is_lesson else lookups(t)[:1]
+    faults = {len(earlier) + 1: Fault.cut_stream(500)} if reason == "dropped" else {}
+    model = t.model(script(*earlier, last, "Done."), faults=faults)
     events = await drain(agent(t, model, warehouse.tools))
     t.expect(not warehouse.orders, "You ran a call from a reply that was not whole.")
     likely = "Only its finish reason says that a reply is whole. Look at that first."
-    expect_ending(t, events, reason, 2, likely=likely)
+    expect_ending(t, events, reason, len(earlier) + 1, likely=likely)
 
 
 def an_order(t: Trial) -> Call:
@@ -510,7 +512,7 @@ def an_order(t: Trial) -> Call:
 @stream_agent.case("does not trust a dropped stream")
 async def _(t: Trial) -> None:
     for last in (Reply(sentence(t)), Reply(calls=[an_order(t)])):
-        await expect_distrust(t, "dropped", last, faults={2: Fault.cut_stream(500)})
+        await expect_distrust(t, "dropped", last)
 
 
 @stream_agent.case("does not trust a reply that was cut off")

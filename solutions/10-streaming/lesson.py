@@ -101,7 +101,9 @@ for number, chunk in enumerate(chunks):
 # %% [markdown]
 # ## Put it back together
 #
-# Everything is in `chunk.choices[0]`, when the chunk has a choice at all.
+# The mock always makes its calls take turns. Many servers finish one call before they start the
+# next, but nothing obliges them to. Everything that you need is in `chunk.choices[0]`, when the
+# chunk has a choice at all.
 #
 # | Field | Holds |
 # |---|---|
@@ -445,8 +447,8 @@ show_loop(
 
 # %% [markdown]
 # A tool message is still `{"role": "tool", "tool_call_id": ..., "content": ...}`. The API pairs
-# results with calls by id, so their order is free. And remember `countdown`: when your generator is
-# closed, one that it was reading is not closed with it unless you see to that.
+# results with calls by id, so their order is free. And remember `countdown`: closing your generator
+# does not close one that it was reading, unless you see to that.
 #
 # ### Exercise 5: stream_agent
 
@@ -536,7 +538,8 @@ async def supervise(
     After passing on a `Text`, give `looks_wrong` all the text of the current reply so far. A
     `Reply` event ends a reply, and the next one starts from nothing. If it says True, read no
     further event: close `events`, and only then yield `Ended("cancelled", turns)`, where `turns`
-    includes the unfinished one. If this generator is closed early, close `events` too.
+    counts the replies so far, the unfinished one too. A run that ends by itself has its own
+    `Ended`. If this generator is closed early, close `events` as well.
     """
     ### BEGIN SOLUTION
     text, turn = "", 1
@@ -561,7 +564,7 @@ async def supervise(
 # because a generator pauses there, and the server would be writing all the while.
 
 # %% [markdown] predict=true
-# You cancel the hurried clerk ten tokens into its reply. What have you paid for?
+# You cancel the hurried clerk a dozen tokens into its reply. What have you paid for?
 #
 # - [ ] Nothing, since the reply was never completed :: The server has read your whole request and
 #   written part of a reply. It charges for that work.

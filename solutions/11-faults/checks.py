@@ -2,6 +2,9 @@
 
 import functools
 import itertools
+import os
+import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Any
@@ -286,11 +289,20 @@ def key(t: Trial, *intention: object) -> str:
 def _(t: Trial) -> None:
     intention = (f"job-{t.random.random()}", ORDER, {"sku": "ABC-1", "quantity": 22})
     random = "A key made of chance is a new key on each try, or after a restart."
-    with patch("os.urandom", lambda size: t.fail(random)):
+    real_urandom, real_hash, thread = os.urandom, hash, threading.current_thread()
+
+    # Both stand-ins leave the rest of the kernel alone.
+    def urandom(size: int) -> bytes:
+        t.expect(threading.current_thread() is not thread, random)
+        return real_urandom(size)
+
+    def hash_after_restart(value: object) -> int:
+        return real_hash(value) + (sys._getframe(1).f_globals is t.namespace)
+
+    with patch("os.urandom", urandom):
         first = key(t, *intention)
     t.expect(first == key(t, *intention), f"The same call got two keys. {random}")
-    real_hash = hash
-    with patch("builtins.hash", lambda value: real_hash(value) ^ 1):
+    with patch("builtins.hash", hash_after_restart):
         t.expect(first == key(t, *intention), "`hash()` gives other numbers after a restart.")
 
 

@@ -49,8 +49,8 @@ MODEL = "gpt-4.1-mini"
 # %% [markdown]
 # ## Two ways to fail
 #
-# ABC-1 is still 22 short. A **fault** is something that goes wrong with one request, and the mock
-# can be told when to have one. Here the third request meets a rate limit.
+# ABC-1 is still 22 short. As in lab 10, the mock can be told to have a fault on any request that
+# you choose. Here the third request meets a rate limit.
 
 # %%
 TASK = "Restock ABC-1 up to its reorder point."
@@ -84,7 +84,8 @@ print("Units ordered:", sum(order.quantity for order in warehouse.orders))
 show_table(warehouse.log)
 
 # %% [markdown]
-# No crash, a confident answer, and twice the stock. You will mend the loud failure first.
+# No crash, a confident answer, and twice the stock. The table is the supplier's log, whose `key`
+# column will matter later. You will mend the loud failure first.
 #
 # ## Which faults pass
 #
@@ -221,8 +222,8 @@ for _ in range(CLIENTS):
 
 with figure("Without jitter, retries come in four spikes. With it, they spread out.") as axes:
     quarters = [n / 4 for n in range(65)]
-    axes.hist([1, 3, 7, 15] * CLIENTS, quarters, label="back-off alone", hatch="////", alpha=0.6)
-    axes.hist(jittered, quarters, label="with your jitter")
+    axes.hist([1, 3, 7, 15] * CLIENTS, quarters, histtype="step", label="back-off alone")
+    axes.hist(jittered, quarters, histtype="stepfilled", label="with your jitter")
     axes.set(xlabel="Seconds since the failure", ylabel="Requests")
     axes.legend(loc="upper right", bbox_to_anchor=(0.85, 1))
 
@@ -301,13 +302,14 @@ def with_retries(
 # action. Change the last fault to `Fault.quota()`, or the 7 to 3600.
 
 # %%
+hello: Any = [{"role": "user", "content": "Hello?"}]
 clock = Clock()
 retry: Retry = functools.partial(with_retries, sleep=clock.sleep, rng=Random(0))
 faults = {1: Fault.server_error(503), 2: Fault.rate_limit(retry_after=7), 3: Fault.timeout()}
 model = MockModel(script("Hello at last."), faults=faults)
 client = model.client()
 try:
-    retry(lambda: client.responses.create(model=MODEL, input="Hello?"))
+    retry(lambda: client.chat.completions.create(model=MODEL, messages=hello))
 except openai.APIError as error:
     print("Gave up with", type(error).__name__)
 print("Statuses:", [exchange.status for exchange in model.exchanges])
@@ -481,7 +483,7 @@ outage = {n: Fault.server_error(503, retry_after=0.001) for n in range(1, 100)}
 model = MockModel(script("Hello."), faults=outage)
 client = model.client(max_retries=2)
 try:
-    retry(lambda: client.responses.create(model=MODEL, input="Hello?"))
+    retry(lambda: client.chat.completions.create(model=MODEL, messages=hello))
 except openai.InternalServerError:
     print("Requests sent:", len(model.exchanges))
 
@@ -554,13 +556,13 @@ def run_sturdy(client: OpenAI, tools: Tools, task: str, retry: Retry, max_turns:
 # of its calls. The two failures have separate names because the caller must treat them differently.
 
 # %% [markdown]
-# Now a hundred and twenty runs, on a line that gets steadily worse. Each request and each order
+# Now sixty runs, on a line that gets steadily worse. Each request and each order
 # fails with the chance shown. A run passes if it answers and has ordered exactly 22.
 
 
 # %%
 def passes(sturdy: bool, chance: float, seed: int) -> bool:
-    luck = Random(seed)
+    luck = Random(f"day {seed}")
     mishaps: list[Mishap] = []
     while luck.random() < chance:
         mishaps.append("reply lost")
@@ -579,14 +581,14 @@ def passes(sturdy: bool, chance: float, seed: int) -> bool:
 show_table(
     {
         "chance of a fault": f"{chance:.0%}",
-        "run_agent passes": f"{sum(passes(False, chance, seed) for seed in range(15))} of 15",
-        "run_sturdy passes": f"{sum(passes(True, chance, seed) for seed in range(15))} of 15",
+        "run_agent passes": f"{sum(passes(False, chance, seed) for seed in range(10))} of 10",
+        "run_sturdy passes": f"{sum(passes(True, chance, seed) for seed in range(10))} of 10",
     }
-    for chance in (0, 0.1, 0.3, 0.6)
+    for chance in (0.1, 0.3, 0.6)
 )
 
 # %% [markdown]
-# Four steps must all go well, so even one fault in ten sinks about a third of the plain runs.
+# Four steps must all go well, so one fault in ten sinks a third of plain runs on average.
 # Retries do not make an agent unsinkable, but they move the limit a long way.
 #
 # Last, a very bad day. The model is rate-limited, the supplier's confirmation is lost, and then
