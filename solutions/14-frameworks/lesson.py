@@ -211,8 +211,8 @@ def answer_items(tools: Tools, output: Sequence[Any]) -> list[dict[str, str]]:
 
 # %% [markdown]
 # Now the loop. Where you appended one assistant message, you now add *all* of `response.output`,
-# as it came. Keep only the calls and the API will not complain, but the model loses what it said
-# and what it had worked out, and has to think it all again.
+# as it came. Keep only the calls and the mock will not complain. But a real model loses what it
+# said and what it had worked out, and its API may refuse a call that has lost its reasoning.
 #
 # By default the server also keeps every response. `store=False` asks it not to, which leaves your
 # list as the only history.
@@ -611,7 +611,7 @@ for name, recorded in [("Agents SDK", sdk_model), ("Agent Framework", maf_model)
 # %% [markdown]
 # Two companies, two vocabularies, and the loop of lab 03 in both. Read down `perceive`: the SDK
 # resends a growing list, as you did, while Agent Framework sends one item and leaves the history
-# with the provider. If your data may not be stored there, that column is how you find out.
+# with the provider. Neither sent `store=False`, so the provider keeps both conversations.
 #
 # ## Other people's words
 #
