@@ -39,7 +39,7 @@ def plot_cost(runs: Mapping[str, Run], *, prompt: float, completion: float) -> N
         for name in sorted(costs, key=lambda name: -len(costs[name])):
             spent = costs[name]
             turns = range(1, len(spent) + 1)
-            axes.plot(turns, spent, "-", label=labels[name], markevery=[-1], markersize=9)
+            axes.plot(turns, spent, ls="-", label=labels[name], markevery=[-1], markersize=8)
         axes.set(title="Where each run stops", xlabel="Turn", ylabel="Dollars spent so far")
         axes.legend(loc="upper left")
 

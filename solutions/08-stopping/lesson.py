@@ -261,10 +261,8 @@ def run_until(
     started, run = clock(), RunSoFar(turns=())
     while True:
         response = client.chat.completions.create(model=MODEL, messages=messages, tools=schemas)
-        message, cut_off = (
-            response.choices[0].message,
-            response.choices[0].finish_reason == "length",
-        )
+        choice = response.choices[0]
+        message, cut_off = choice.message, choice.finish_reason == "length"
         calls: list[Any] = [] if cut_off else message.tool_calls or []
         results = answer_calls(tools, calls)
         uses = tuple(
@@ -456,7 +454,7 @@ def stalled(state: Callable[[], object], patience: int = 6) -> Condition:
 # dicts are equal in any order. Without the copy, `stalled` would compare the state with itself.
 
 # %% [markdown]
-# Here is the runaway again, under one brake at a time. The prices are only an example. Note how
+# Here is the runaway again, under one brake at a time. The token prices are examples. Note how
 # the line steepens: each turn resends all the turns before it, so every minute of a runaway costs
 # more than the one before.
 
