@@ -2,7 +2,7 @@
 
 import typer
 
-from course.cli import author, classroom, learner, serve
+from course.cli import author, classroom, export, learner, serve
 
 app = typer.Typer(
     help="Loop Lab: build an LLM agent loop by hand, and have it graded with no API key.",
@@ -12,6 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(learner.commands)
+app.add_typer(export.commands)
 app.add_typer(classroom.commands)
 app.add_typer(serve.commands)
 app.add_typer(author.commands)
