@@ -44,7 +44,9 @@ def main(arguments: list[str]) -> int:
         print("Installed. Restart the kernel of any open lab.")
         return 0
     if command == "test":
-        return subprocess.call([str(PYTHON), "-m", "pytest", "-n", "auto", *rest], cwd=ROOT)
+        # A file at a time, so that no costly fixture is made twice.
+        pytest = [str(PYTHON), "-m", "pytest", "-n", "auto", "--dist", "loadfile"]
+        return subprocess.call([*pytest, *rest], cwd=ROOT)
     with subprocess.Popen([str(PYTHON), "-m", "course", *arguments]) as process:
         while True:
             try:
