@@ -94,6 +94,8 @@ def _commonest_mistakes(records: Sequence[Record]) -> list[Mistake]:
     groups: dict[str, list[list[str]]] = {}
     for result in (r for record in records for r in record.results if r.status == "failed"):
         paragraphs = result.message.split("\n\n")[:2]
+        if paragraphs[-1].startswith("This exercise builds on"):
+            continue  # the mistake is counted where it was made
         groups.setdefault(re.sub(r"\d+", "", " ".join(paragraphs)), []).append(paragraphs)
     largest = sorted(groups.values(), key=len, reverse=True)[:SHOWN_MISTAKES]
     return [Mistake(len(group), group[0][0], "".join(group[0][1:])) for group in largest]

@@ -17,11 +17,15 @@ def test_a_manual_mark_reaches_the_export(page, new_class, right, grade):
         submission = marks.find_submission_notebook(TINY, TINY, "ada").id
     with contextlib.chdir(root), browser.jupyterlab(root) as server:
         page.set_default_timeout(browser.TIMEOUT * 1000)
-        page.goto(f"{server.url}/formgrader/submissions/{submission}/?token={server.token}")
+        # Formgrader asks a public host for MathJax, which no test may reach.
+        page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
+        page.request.get(f"{server.url}/lab?token={server.token}")  # logs in
+        page.goto(f"{server.url}/formgrader/submissions/{submission}/")
         page.wait_for_function("() => document.getElementById('negate').placeholder === '4'")
         shown = page.locator("body").inner_text()
         assert all(text in shown for text in ("Two twos are four.", "my own cell", "cases passed"))
         assert page.evaluate("window.ran") is None
+        page.wait_for_load_state("networkidle")
         for field, text in [("#written-question", "1.5"), ("#written-question-comment", "Good.")]:
             with page.expect_response(lambda response: response.request.method == "PUT") as saved:
                 page.locator(field).fill(text)
