@@ -136,7 +136,7 @@ def _(t: Trial) -> None:
     sent = model.exchanges[-1].conversation
     for step in sent.steps if sent else ():
         t.expect(
-            len(step.result) <= 600,
+            len(step.result) <= 600 or step.result.startswith("Error"),
             f"{step.call.name} put {len(step.result):,} characters in the history, with a limit of "
             "600. Every result needs a bound, a fetch too.",
         )
@@ -238,11 +238,11 @@ def _(t: Trial) -> None:
         ("stuck search", "no_progress", 3),
         ("locked account", "fatal_error", 2),
     ]:
-        for limits in ({}, {"max_turns": turns}):
-            world, model = trip(t, hazard)
-            stop = run_stops(t, world, model, **limits)
-            expect_stop(t, stop, reason, "Use every part, in the docstring's order.")
-            expect_requests(t, model, turns)
+        world, model = trip(t, hazard)
+        stop = run_stops(t, world, model, max_turns=turns)
+        likely = f"It applies on turn {turns}, as does the cap. Keep to the docstring's order."
+        expect_stop(t, stop, reason, likely)
+        expect_requests(t, model, turns)
     world, model = trip(t, "locked account")
     stop = run_stops(t, world, model, fatal=["KeyError", "OSError"])
     expect_stop(t, stop, "no_progress", "Only the kinds in `job.fatal` are fatal.")

@@ -212,7 +212,7 @@ ATTEMPTS = [
     Wrong(
         "run_steady",
         "a key that a rerun does not share",
-        edit={"job.name": "str(Random().random())"},
+        edit={"tool, job.name": "tool, str(Random().random())"},
         says="same key",
     ),
     Wrong(

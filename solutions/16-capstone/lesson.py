@@ -51,7 +51,7 @@ MODEL = "gpt-4.1-mini"
 #
 # - `call_tool(tools, name, arguments)` runs a tool on a dict of arguments, and returns its result
 #   as text.
-# - `run_until(client, tools, task, condition, clock, system)` the loop. After each turn it shows
+# - `run_until(client, tools, task, condition, clock, system)` is the loop. After each turn it shows
 #   the condition a `RunSoFar`, and gets back a `Stop(reason, detail)`, a `Nudge(text)` or None. It
 #   returns the Stop and the run.
 # - `RunSoFar` has `turns`, `tokens`, `seconds` and `answer`: the latest reply's text, or None if
@@ -155,7 +155,8 @@ def plain(client: OpenAI, world: Flights, db: sqlite3.Connection) -> object:
 show_scorecard({"Plain loop": survey(plain)})
 
 # %% [markdown]
-# None out of nine, and only two of the failures raised an exception.
+# None out of nine, and only two of the failures raised an exception. (The mock falls for each
+# hazard every time. A real model would escape some of them, on some days.)
 #
 # You will write five **layers**, each a piece of harness that answers one kind of hazard, and then
 # stack them. Each is checked on whole runs, here and in worlds with other cities, prices and
@@ -548,9 +549,11 @@ layers = {
 show_scorecard({name: survey(agent) for name, agent in layers.items()})
 
 # %% [markdown]
-# Every hazard has a layer that answers it, and no layer passes the last row. What is left is to
-# stack them, and the order is not a matter of taste. The wrapper that you add last is the first to
-# see a call.
+# Every hazard has a layer that answers it. (Approval also scrapes through "lost reply", by refusing
+# the second booking.) No layer passes the last row.
+#
+# What is left is to stack them, and the order is not a matter of taste. The wrapper that you add
+# last is the first to see a call.
 
 # %% [markdown] predict=true
 # You write `steady_tools(approved(tools, ...), ...)`, with an allowance of 1. The booking lands and
@@ -613,8 +616,9 @@ def my_agent(client: OpenAI, world: Flights, db: sqlite3.Connection) -> Stop:
 show_scorecard({f"{Flights(seed).city}, seed {seed}": survey(my_agent, seed) for seed in (0, 5, 8)})
 
 # %% [markdown]
-# Now step through the worst day. Six things go wrong. For each, find the turn, and name the layer
-# that dealt with it. Afterwards a second run, with no tools to help it, asks what the first did.
+# Now step through the worst day. Six things go wrong. Find five of them in the trace, and name the
+# layer that dealt with each. Which one did the model never see? Afterwards a second run, with only
+# its memory to go on, is asked what the first did.
 
 # %%
 world = Flights(hazards=SURVIVABLE)
@@ -629,7 +633,7 @@ print("Verdict:", world.verdict())
 show_trace(model)
 
 # %% [markdown]
-# ## The ninth hazard
+# ## One more hazard
 #
 # A full scorecard says that the agent survives what you thought of. Here is something else: the
 # best flight sells out while the agent is reading.
