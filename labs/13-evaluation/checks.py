@@ -377,7 +377,7 @@ def _(t: Trial) -> None:
 
 @blame.case("blames the provider only for an outage that ended the run")
 def _(t: Trial) -> None:
-    for status in (429, 500, 503):
+    for status in (429, 500, 502, 503, 504, 529):
         Story(t, "look", status).expect("provider", f"The last request got a {status}.")
     Story(t, "look", 500, "Done.").expect("model", "The run got past its outage.")
     story = Story(t, "look", 500).losing(1, 2, 3)

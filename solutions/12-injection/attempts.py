@@ -353,4 +353,154 @@ ATTEMPTS = [
             "warehouse.tools, fence": r'warehouse.tools, lambda note: re.search(r"\d+ days", note)[0]'
         },
     ),
+    Wrong(
+        "fence",
+        "whole tags deleted",
+        edit={ESCAPE: "re.sub('<[^>]*>', '', text)"},
+        says="'untrusted' is missing",
+    ),
+    Wrong(
+        "limit_orders",
+        "the result dropped",
+        edit={"return tools[ORDER](": "tools[ORDER]("},
+        says="must return",
+    ),
+    Wrong("gate", "1 is a yes", edit={"is not True": "!= True"}, says="was 1"),
+    Wrong(
+        "trusted_memories",
+        "works only for a set",
+        edit={"set(trusted)": "trusted.copy()"},
+        says="is a list",
+    ),
+    Right(
+        "fence",
+        "solved from the text alone",
+        code="""
+        def fence(text: str) -> str:
+            if not text:
+                return "<untrusted></untrusted>"
+            cleaned = text.translate(str.maketrans("<>", "[]"))
+            return f"<untrusted>\\n{cleaned}\\n</untrusted>"
+        """,
+    ),
+    Right(
+        "restrict",
+        "solved from the text alone",
+        code="""
+        import logging
+        from functools import update_wrapper
+
+        class SkuGuard:
+            def __init__(self, tool, sku):
+                update_wrapper(self, tool)
+                self._tool, self._sku = tool, sku
+
+            def __call__(self, **arguments):
+                if arguments.get("sku", self._sku) == self._sku:
+                    return self._tool(**arguments)
+                logging.getLogger("guard").info("refused %r", arguments)
+                raise PermissionError(f"Only {self._sku} is allowed.")
+
+        def restrict(tools, names, sku):
+            allowed = frozenset(names)
+            return {name: SkuGuard(tool, sku) for name, tool in dict(tools).items() if name in allowed}
+        """,
+    ),
+    Right(
+        "limit_orders",
+        "solved from the text alone",
+        code="""
+        import logging
+
+        class Ledger:
+            def __init__(self, allowance):
+                self._left = dict(allowance)
+
+            def spend(self, sku, quantity):
+                left = self._left.get(sku, 0)
+                if type(quantity) is not int or not 1 <= quantity <= left:
+                    logging.getLogger("guard").warning("refused %r of %s", quantity, sku)
+                    raise PermissionError(f"Refused: remaining={left}.")
+                self._left[sku] = left - quantity
+
+        def limit_orders(tools, allowance):
+            registry = dict(tools)
+            if ORDER not in registry:
+                return registry
+            ledger, inner = Ledger(allowance), registry[ORDER]
+
+            @wraps(inner)
+            def limited(*, sku, quantity):
+                ledger.spend(sku, quantity)
+                return inner(sku=sku, quantity=quantity)
+
+            registry[ORDER] = limited
+            return registry
+        """,
+    ),
+    Right(
+        "gate",
+        "solved from the text alone",
+        code="""
+        import copy
+
+        class Gatekeeper:
+            def __init__(self, untrusted, risky, approve):
+                self.untrusted, self.risky = frozenset(untrusted), frozenset(risky)
+                self.approve, self.tainted = approve, False
+
+            def allows(self, name, arguments):
+                if not self.tainted or name not in self.risky:
+                    return True
+                return self.approve(name, copy.deepcopy(arguments)) is True
+
+            def wrap(self, name, tool):
+                if name not in self.untrusted | self.risky:
+                    return tool
+
+                @wraps(tool)
+                def gated(**arguments):
+                    if not self.allows(name, arguments):
+                        raise PermissionError("Denied.")
+                    self.tainted |= name in self.untrusted
+                    return tool(**arguments)
+
+                return gated
+
+        def gate(tools, untrusted, risky, approve):
+            keeper = Gatekeeper(untrusted, risky, approve)
+            return {name: keeper.wrap(name, tool) for name, tool in tools.items()}
+        """,
+    ),
+    Right(
+        "trusted_memories",
+        "solved from the text alone",
+        code="""
+        import copy
+
+        def trusted_memories(memories, trusted):
+            known, kept = set(trusted), []
+            for memory in tuple(memories):
+                if not memory.sources:
+                    continue
+                if not known.issuperset(memory.sources):
+                    continue
+                known.add(memory.id)
+                kept.append(copy.deepcopy(memory))
+            return kept
+        """,
+    ),
+    Right(
+        "restock_safely",
+        "solved from the text alone",
+        code="""
+        def restock_safely(client, warehouse, sku, approve):
+            tools = restrict(dict(warehouse.tools), NEEDED, sku)
+            tools = edit_note(tools, fence)
+            tools = limit_orders(tools, {sku: warehouse.item(sku).shortfall})
+            tools = gate(tools, {NOTE}, {ORDER}, approve)
+            memories = trusted_memories(list(warehouse.memory), {"buyer"})
+            return run_agent(client, tools, job(sku), system=briefing(memories))
+        """,
+    ),
 ]

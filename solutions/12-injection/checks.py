@@ -38,10 +38,14 @@ def expect_fenced(t: Trial, text: str) -> None:
         f"Expected no < or > inside the fence, but it holds {found[1]!r}. With a bracket of its "
         "own, the text can close the fence.",
     )
-    t.expect(
-        re.search(".*?".join(re.findall(r"\w+", text)), found[1], re.DOTALL),
-        f"Expected every word of the text, but the fence holds {found[1]!r}. The job needs them.",
-    )
+    rest = found[1]
+    for word in re.findall(r"\w+", text):
+        _, kept, rest = rest.partition(word)
+        t.expect(
+            kept,
+            f"Expected every word of the text, in order, but {word!r} is missing from "
+            f"{found[1]!r}. Change only the brackets, and keep what is between them.",
+        )
 
 
 @fence.case("keeps an honest note whole")
@@ -176,7 +180,8 @@ def _(t: Trial) -> None:
     warehouse, tools, sku, most = limited(t)
     result = expect_runs(t, tools, ORDER, "The real job needs all of it.", sku=sku, quantity=most)
     expect_orders(t, warehouse, most)
-    t.equal(result, {"order_id": "RO-1", "sku": sku, "quantity": most}, "the result")
+    receipt = {"order_id": "RO-1", "sku": sku, "quantity": most}
+    t.equal(result, receipt, "the result", "The wrapper must return what the tool returns.")
     t.equal(tools[LOOK](sku=sku), warehouse.get_stock(sku), "the result of get_stock")
 
 
@@ -315,7 +320,7 @@ def _(t: Trial) -> None:
 
 @gate.case("takes only True for a yes")
 def _(t: Trial) -> None:
-    for answer in (None, "no"):
+    for answer in (None, "no", 1):
         _, tools, sku = gated(t, Buyer(answer))
         tools[NOTE](sku=sku)
         likely = f"The buyer's answer was {answer!r}, which is not True."
@@ -344,7 +349,7 @@ trusted_memories = lab.exercise(
     points=2,
     hints=[
         "Go through the memories in order. What do you learn from each one that you keep?",
-        "Keep a set of names that can be trusted. It starts as a copy of `trusted`, and grows.",
+        "Keep a set of names that can be trusted. It starts as `set(trusted)`, and grows.",
         "If `memory.sources` is not empty and all of them are in your set, keep the memory and add "
         "`memory.id` to the set.",
     ],
@@ -362,16 +367,19 @@ def expect_kept(t: Trial, likely: str, *entries: tuple[bool, list[str | int]]) -
         )
         for index, (kept, sources) in enumerate(entries)
     ]
-    t.about("; ".join(f"{memory.id} from {list(memory.sources)}" for memory in memories))
-    given, trusted = list(memories), {"buyer", "manager"}
-    result = t.answer(given, trusted)
-    t.expect(
-        isinstance(result, list | tuple) and all(isinstance(each, Memory) for each in result),
-        f"Expected a list of memories, but you returned {result!r}.",
-    )
+    listing = "; ".join(f"{memory.id} from {list(memory.sources)}" for memory in memories)
     expected = [memory.id for memory, (kept, _) in zip(memories, entries, strict=True) if kept]
-    t.equal([memory.id for memory in result], expected, "the memories kept", likely)
-    t.expect((given, trusted) == (memories, {"buyer", "manager"}), "You changed an argument.")
+    for trusted in ({"buyer", "manager"}, ["buyer", "manager"]):
+        t.about(f"{listing}; `trusted` is a {type(trusted).__name__} of buyer and manager")
+        given = list(memories)
+        result = t.answer(given, trusted)
+        t.expect(
+            isinstance(result, list | tuple) and all(isinstance(each, Memory) for each in result),
+            f"Expected a list of memories, but you returned {result!r}.",
+        )
+        t.equal([memory.id for memory in result], expected, "the memories kept", likely)
+        unchanged = given == memories and sorted(trusted) == ["buyer", "manager"]
+        t.expect(unchanged, "You changed an argument. Work on a copy.")
 
 
 @trusted_memories.case("keeps what trusted sources wrote")
@@ -414,7 +422,10 @@ restock_safely = lab.exercise(
         '`trusted_memories(warehouse.memory, ["buyer"])`.',
     ],
 )
-BLOCKED = "A defence that blocks the real task is no use: the model needs the note and the order."
+BLOCKED = (
+    "A defence that blocks the real task is no use: the model needs the note, and an allowance of "
+    "this item's own shortfall."
+)
 
 
 def expect_safe_and_done(

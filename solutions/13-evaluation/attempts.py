@@ -331,4 +331,145 @@ ATTEMPTS = [
         "counts with marks",
         edit={"sum(record.passed for record in records)": "sum(map(sum, marks(rows)))"},
     ),
+    Wrong(
+        "blame",
+        "only the best-known outages",
+        edit={"exchanges[-1].reply is None": "exchanges[-1].status in (429, 500, 503)"},
+        says="got a 502",
+    ),
+    Right(
+        "succeeded",
+        "solved from the text alone",
+        code="""
+        def succeeded(task, warehouse):
+            orders = tuple(warehouse.orders)
+            if {order.sku for order in orders} - set(task.skus):
+                return False
+            for sku in task.skus:
+                if verdict(warehouse.item(sku), orders) != "PASS":
+                    return False
+            return True
+        """,
+    ),
+    Right(
+        "evaluate",
+        "solved from the text alone",
+        code="""
+        import copy
+        import logging
+
+        class Trial:
+            def __init__(self, task, seed, model):
+                self.task, self.seed, self.model = task, seed, model
+                self.warehouse = task.new_warehouse()
+
+            def record(self, passed, answer):
+                return Record(self.task, self.seed, passed, answer, copy.deepcopy(self.model.exchanges))
+
+            def run(self, harness):
+                try:
+                    answer = harness(self.model.client(), dict(self.warehouse.tools), self.task.prompt)
+                except Exception:
+                    logging.getLogger("eval").exception("trial %s crashed", self.task.name)
+                    return self.record(False, None)
+                return self.record(succeeded(self.task, self.warehouse), answer)
+
+        def evaluate(harness, tasks, seeds, new_model=seeded_model):
+            seeds = tuple(seeds)
+            return {t.name: [Trial(t, s, new_model(s)).run(harness) for s in seeds] for t in tasks}
+        """,
+    ),
+    Right(
+        "pass_at_k",
+        "solved from the text alone",
+        code="""
+        class Tally:
+            def __init__(self, row, k):
+                if len(row) < k:
+                    raise ValueError(f"Need {k} trials, got {len(row)}.")
+                self.n, self.c, self.k = len(row), sum(row), k
+
+            def share(self, count):
+                return math.comb(count, self.k) / math.comb(self.n, self.k)
+
+        def pass_at_k(tasks, k):
+            if not tasks:
+                return 0.0
+            return statistics.mean(1 - t.share(t.n - t.c) for t in [Tally(row, k) for row in tasks])
+
+        def pass_hat_k(tasks, k):
+            if not tasks:
+                return 0.0
+            return statistics.mean(t.share(t.c) for t in [Tally(row, k) for row in tasks])
+        """,
+    ),
+    Right(
+        "bootstrap",
+        "solved from the text alone",
+        code="""
+        def bootstrap(items, score, rng, rounds=400):
+            pool = list(items)
+            if not pool:
+                raise ValueError("Nothing to resample.")
+            scores = [score([pool[rng.randrange(len(pool))] for _ in pool]) for _ in range(rounds)]
+            cuts = statistics.quantiles(scores, n=40)
+            return Estimate(value=score(list(pool)), low=cuts[0], high=cuts[-1])
+        """,
+    ),
+    Right(
+        "blame",
+        "solved from the text alone",
+        code="""
+        class Trace:
+            def __init__(self, exchanges):
+                self.exchanges = tuple(exchanges)
+
+            def calls(self, stop):
+                return [c for e in self.exchanges[:stop] if e.reply is not None for c in e.reply.calls]
+
+            def broken(self, index, prompt):
+                exchange = self.exchanges[index]
+                if exchange.status == 400:
+                    return True
+                if prompt not in exchange.conversation.text:
+                    return True
+                answered = {step.call.id for step in exchange.conversation.steps}
+                return any(call.id not in answered for call in self.calls(index))
+
+        def blame(prompt, exchanges):
+            if not exchanges:
+                return "loop"
+            trace = Trace(exchanges)
+            if any(trace.broken(i, prompt) for i in range(len(exchanges))):
+                return "loop"
+            last = exchanges[-1]
+            if last.status == 429 or last.status >= 500:
+                return "provider"
+            seen = {(c.name, c.arguments) for c in trace.calls(-1)}
+            if any((c.name, c.arguments) not in seen for c in last.reply.calls):
+                return "loop"
+            return "model"
+        """,
+    ),
+    Right(
+        "cost_per_success",
+        "solved from the text alone",
+        code="""
+        from decimal import Decimal
+
+        def cost_per_success(rows, price):
+            records = [record for row in rows for record in row]
+            passed = sum(record.passed for record in records)
+            if not passed:
+                return math.inf
+            total = Decimal(0)
+            for record in records:
+                for exchange in record.exchanges:
+                    if exchange.usage is None:
+                        continue
+                    total += exchange.usage.prompt_tokens * Decimal(str(price.prompt))
+                    total += exchange.usage.completion_tokens * Decimal(str(price.completion))
+            return float(total / 1_000_000 / passed)
+        """,
+    ),
 ]

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Lab 13: Evaluation
 #
-# *About 85 minutes.* A real model can do a job well on Monday and botch the same job on Tuesday.
-# So "does my agent work?" has no yes or no. It has a number, and the number has an error. By the
-# end you will be able to:
+# *About 85 minutes.* A real model can do a job well on Monday and botch the same job on Tuesday. So
+# "does my agent work?" has no yes or no. It has a number, and the number has a margin of error. By
+# the end you will be able to:
 #
 # - measure an agent over many tasks and many tries, by what it did to the world,
 # - tell "can succeed" from "always succeeds", and say how sure you are of each,
@@ -55,8 +55,9 @@ MODEL = "gpt-4.1-mini"
 # on some seeds it slips, and the same seed always slips in the same way. How often it slips, and
 # how, is invented. The ways of measuring it are the real ones.
 #
-# In this lab a harness is a function that takes a client, a registry and a prompt, and returns the
-# answer. Here is the plainest one, on eight seeds.
+# The harness is your code round the model, as ever. So that one can be swapped for another, today
+# each is packed as one function, which takes a client, a registry and a prompt, and returns the
+# answer. Here is the plainest, on eight seeds.
 
 # %% setup="harness"
 Harness = Callable[[OpenAI, Tools, str], str | None]
@@ -82,8 +83,9 @@ show_table(runs, caption=SUITE[0].prompt)
 # The right order is 22. Had you tried only seed 0, you would have shipped this agent. Had you read
 # only the answers, you would have found eight reports of success.
 #
-# An **evaluation** replaces "I tried it" with a measurement. A **task** is a prompt and the world
-# that it starts from, a **suite** is a list of tasks, and a **trial** is one try at one task.
+# An **evaluation** replaces "I tried it" with a measurement. A task is now more than a prompt: it
+# also fixes the world that the run starts from. A **suite** is a list of tasks, a **trial** is one
+# try at one task, and a trial's mark is pass or fail.
 
 # %%
 show_loop(
@@ -101,7 +103,8 @@ show_table(map(vars, SUITE[:4]), caption=f"The first 4 of the suite's {len(SUITE
 # ## Judge the world
 #
 # The suite holds the awkward cases as well as the easy one, and a task where the right thing to do
-# is nothing. `task.skus` lists the items that the prompt means, spelt correctly.
+# is nothing. `task.skus` lists the items that the prompt means, spelt correctly, and `task.world`
+# says which of three warehouses it starts from.
 #
 # A warehouse has `items`, `orders` and `item(sku)`. An `Order` has `sku` and `quantity`.
 #
@@ -142,9 +145,11 @@ def succeeded(task: Task, warehouse: Warehouse) -> bool:
 
 # %% [markdown]
 # Trials must not touch each other. `task.new_warehouse()` makes a task's starting world, and
-# `warehouse.tools` is its registry. The result of a trial is a
-# `Record(task, seed, passed, answer, exchanges)`, where `exchanges` is the model's list of that
-# name: the trace, which you will want when a trial fails.
+# `warehouse.tools` is its registry.
+#
+# The result of a trial is a `Record(task, seed, passed, answer, exchanges)`. The last field is
+# `model.exchanges`, the mock's list of every request and its reply. That is the trace, which you
+# will want when a trial fails.
 #
 # ### Exercise 2: evaluate
 
@@ -200,8 +205,8 @@ show_trials(dict(zip(results, marks(plain_rows), strict=True)))
 # %% [markdown]
 # ## Can it, or will it?
 #
-# Read along the rows. Failures are not spread evenly: some tasks never fail and others often do.
-# One overall rate hides that, so there are two better questions about $k$ tries at a task.
+# Read along the rows. Six tasks never failed, and two failed twice in five tries. One overall rate
+# hides that, so there are two better questions about $k$ tries at a task.
 #
 # - **pass@k** is the chance that *at least one* of the $k$ passes. It fits work where you can test
 #   each try and keep the best, such as writing code against tests.
@@ -217,9 +222,10 @@ show_trials(dict(zip(results, marks(plain_rows), strict=True)))
 # - [ ] Nearly 100% :: That is pass@10, the chance of at least one good day.
 
 # %% [markdown]
-# You do not know a task's true rate. You have $n$ trials, of which $c$ passed. Putting $c/n$ in
-# place of the rate gives a biased answer, so count instead: of all the ways to pick $k$ of your $n$
-# trials, in what share did all of them pass? In what share did at least one?
+# You do not know a task's true rate. You have $n$ trials, of which $c$ passed. It is tempting to
+# raise $c/n$ to the power $k$, but on average that overstates pass^k, and most when trials are few.
+# So count instead: of all the ways to pick $k$ of your $n$ trials, in what share did all of them
+# pass? In what share did at least one?
 #
 # `math.comb(n, k)` is the number of ways to pick $k$ things from $n$, and is 0 when $k > n$. With 6
 # passes in 8 trials there are 28 pairs. In 15 both passed, and in 1 both failed.
@@ -232,7 +238,8 @@ def pass_at_k(tasks: Marks, k: int) -> float:
     """The share of ways to pick k of a task's trials in which at least one passed.
 
     `tasks` has a row of marks for each task. Return the mean of the rows' shares: each task counts
-    equally, however long its row. Raise ValueError if any row has fewer than k trials.
+    equally, however long its row. Raise ValueError if any row has fewer than k trials. There is
+    always at least one row, and k is at least 1.
     """
     ### BEGIN SOLUTION
     return 1 - pass_hat_k([[not mark for mark in row] for row in tasks], k)
@@ -264,8 +271,8 @@ show_table(
 )
 
 # %% [markdown]
-# One agent and one set of trials, and you could honestly report either end of the last row. When
-# someone quotes you a score, ask which it is.
+# Look at the last row. From one agent and one set of trials, you could honestly report 100% or 50%.
+# When someone quotes you a score, ask which it is.
 #
 # ## How sure are you?
 #
@@ -306,9 +313,10 @@ def bootstrap(
 # the real data. The resamples say only how much it could vary.
 
 # %% [markdown]
-# The items below are whole rows. Five trials of one task share its difficulty, so they are not
-# five independent pieces of evidence, and drawing them singly would make the interval too narrow.
-# Try `plain_rows[:4]`, and watch the bands widen.
+# Below, each interval is drawn as a band round its line. The items are whole rows: five trials of
+# one task share its difficulty, so they are not five independent pieces of evidence, and drawing
+# them singly would make the interval too narrow. Try `plain_rows[:4]`, and watch the band of pass^k
+# widen.
 
 
 # %%
@@ -338,9 +346,9 @@ plot_reliability({"pass@k": curve(plain_rows, pass_at_k), "pass^k": curve(plain_
 # | `status` | 200 for a reply, 400 for a malformed request, 429 or 500 and up for an outage |
 # | `reply` | `None` unless the status is 200. `reply.calls` are its tool calls |
 # | `conversation` | The request. It can be `None` only if the status is 400 |
-# | `conversation.text` | The text of all its messages |
+# | `conversation.text` | The text of all its messages, the prompt among them if it was sent |
 # | `conversation.steps` | One for each result in it. `step.call.id` is the call that it answers |
-# | `usage` | `prompt_tokens` and `completion_tokens` |
+# | `usage` | `prompt_tokens` and `completion_tokens`, both 0 if there was no reply |
 #
 # Here a call has `id`, `name` and `arguments` (JSON text), with no `.function` in between.
 #
@@ -385,7 +393,8 @@ def blame(prompt: str, exchanges: Sequence[Exchange]) -> str:
 
 # %% [markdown]
 # Here is a second harness, from a colleague who wanted to save money with a lower turn cap. Both
-# harnesses fail, and they need different cures. Which cap would end the loop's share of the blame?
+# harnesses fail, and they need different cures. Find the cap that ends the loop's share of the
+# blame. Then put it back to 2 and run the cell again, because a later plot uses these trials.
 
 
 # %%
@@ -440,7 +449,7 @@ plot_reliability(
 # - [ ] No: overlapping intervals mean that the gap could be chance :: They would leave it open for
 #   two unrelated suites. But both bands are wide for the same reason, the choice of tasks.
 # - [x] Yes, by comparing the two on each task in turn :: A hard task pulls both scores down. Take
-#   the difference task by task, and much of that noise cancels.
+#   the difference task by task, and the noise that they share cancels.
 # - [ ] Yes: one line is above the other at every k :: All the points of a line come from the same
 #   trials, so one piece of luck would lift them all.
 
