@@ -1,6 +1,7 @@
 """The checks and hints of lab 07."""
 
 import copy
+import inspect
 import json
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -69,7 +70,8 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     schemas = [t.get("schema_for")(tool) for tool in Audit(aisles=1).tools.values()]
     schemas = t.random.sample(schemas, 3)
-    why = "The schemas are sent with every request. Estimate the whole list as JSON."
+    schemas[0]["function"]["description"] = 'Give "in", "out" or "both".'
+    why = "The schemas are sent with every request. Estimate `json.dumps` of the whole list."
     expect_sizes(t, [], schemas, why, schemas=count_tokens(json.dumps(schemas)))
 
 
@@ -265,6 +267,7 @@ def _(t: Trial) -> None:
     t.expect(len(preview) <= 200, f"stash returned {len(preview)} characters. The most is 200.")
     t.expect(text[:100] in preview, "The preview lacks the text's first 100 characters.")
     t.expect("result-1" in preview, f"The preview lacks its handle, result-1: {preview!r}")
+    t.expect("fetch" in preview.lower(), f"Tell the model to use fetch for the rest: {preview!r}")
 
 
 @result_store.case("gives back every result whole, as often as asked")
@@ -277,6 +280,10 @@ def _(t: Trial) -> None:
     for number in (2, 1, 3, 1):
         whole = store.fetch(f"result-{number}") == texts[number - 1]
         t.expect(whole, f"result-{number} did not come back as it went in: offloaded data is lost.")
+    text = f"{texts[0]}\n"
+    store.stash(text)
+    likely = "The text lost its last newline. `splitlines` drops that: return the text whole."
+    t.expect(store.fetch("result-4") == text, likely)
 
 
 @result_store.case("finds lines")
@@ -293,6 +300,14 @@ def _(t: Trial) -> None:
     t.answer().stash("x" * 500)
     with t.raises(LookupError, "A new store holds no result-1, so fetch should raise LookupError."):
         t.answer().fetch("result-1")
+
+
+@result_store.case("has a fetch that can be offered as a tool")
+def _(t: Trial) -> None:
+    fetch = t.answer().fetch
+    t.expect(inspect.getdoc(fetch), "fetch has no docstring to tell the model what it is for.")
+    typed = all(p.annotation in (str, "str") for p in inspect.signature(fetch).parameters.values())
+    t.expect(typed, "Annotate each parameter of fetch as `str`: its schema needs the type.")
 
 
 pick_tools = lab.exercise(
@@ -418,28 +433,33 @@ def _(t: Trial) -> None:
 
 @run_harness.case("compacts when over the budget, and not before")
 def _(t: Trial) -> None:
-    roomy, instruction = t.model(policy), f"Summarise in {t.random.randint(50, 90)} words."
-    run(t, roomy, Audit(t.seed, aisles=3), longest=5000, budget=5000)
-    t.equal(len(roomy.exchanges), 5, "the number of requests", "Use `longest` and `budget`.")
+    roomy, audit = t.model(policy), Audit(t.seed, aisles=3)
+    run(t, roomy, audit, longest=5000, budget=5000, max_turns=3)
+    t.equal(len(roomy.exchanges), 3, "the number of requests", "Use `budget` and `max_turns`.")
+    sheet = turns_of(roomy)[1].steps[0].result
+    t.expect(len(sheet) > 200, "A sheet shorter than `longest` was offloaded. Give the store that.")
     third = roomy.exchanges[2].request
     size = sum(t.get("measure")(third["messages"], third["tools"]).values())
-    for budget, first_summary in [(size - 1, 3), (size, 4)]:
-        model, audit = t.model(policy), Audit(t.seed, aisles=3)
-        run(t, model, audit, longest=5000, budget=budget, keep=2, instruction=instruction)
-        summaries = [n for n, e in enumerate(model.exchanges, 1) if not e.request.get("tools")]
-        likely = f"Turn 3 measures {size} with its schemas. Compact above the budget, by `keep`."
-        t.equal(summaries[:1], [first_summary], "the first summary's request number", likely)
-        asked, after = (e.request["messages"] for e in model.exchanges[first_summary - 1 :][:2])
-        t.expect(instruction in str(asked), "Pass `settings.instruction` to compact.")
-        t.equal(len(after), 5, "the messages in the next turn", "Send what compact returns.")
+    # One token over the budget with the lesson's numbers, and exactly on it with any others.
+    budget, summary, cap = (size - 1, 3, 3) if t.is_lesson else (size, 4, 5)
+    model, instruction = t.model(policy), f"Summarise in {t.random.randint(50, 90)} words."
+    run(
+        t, model, audit, longest=5000, budget=budget, keep=2, instruction=instruction, max_turns=cap
+    )
+    summaries = [n for n, e in enumerate(model.exchanges, 1) if not e.request.get("tools")]
+    likely = f"Turn 3 measures {size} with its schemas. Compact above the budget, by `keep`."
+    t.equal(summaries[:1], [summary], "the first summary's request number", likely)
+    asked, after = (e.request["messages"] for e in model.exchanges[summary - 1 :][:2])
+    t.expect(instruction in str(asked), "Pass `settings.instruction` to compact.")
+    t.equal(len(after), 5, "the messages in the next turn", "Send what compact returns.")
     likely = "Go on from the compacted history, or every later turn needs a summary of its own."
-    t.equal(summaries, [4], "the numbers of the requests for a summary", likely)
+    t.equal(summaries, [summary], "the numbers of the requests for a summary", likely)
 
 
 @run_harness.case("finishes an audit that does not fit the window")
 def _(t: Trial) -> None:
-    audit = Audit(t.seed, aisles=4)
-    model = t.model(policy, context_window=1500, quirks=[Quirk.SEVERAL_CALLS])
+    audit = Audit(t.seed, aisles=3)
+    model = t.model(policy, context_window=1100, quirks=[Quirk.SEVERAL_CALLS])
     outcome = run(t, model, audit, budget=300, keep=2)
     t.equal(audit.reports, [audit.mismatched], "the reports filed")
     reply = model.exchanges[-1].reply

@@ -270,4 +270,69 @@ ATTEMPTS = [
             '"\\n".join(f"{memory.topic}: {memory.text}" for memory in found) or': "repr(found) if found else"
         },
     ),
+    Wrong("erase", "a count, not a bool", edit={"rowcount > 0": "rowcount"}, says="a bool"),
+    Wrong(
+        "run_with_memory", "no limit", edit={"user, task)": "user, task, 99)"}, says="default limit"
+    ),
+    Right(
+        "save",
+        "solved from the text alone",
+        code="""
+        def save(db, user, topic, text):
+            db.execute("DELETE FROM memories WHERE (user, topic) = (?, ?)", r := (user, topic))
+            db.execute("INSERT INTO memories VALUES (?, ?, ?)", (*r, text)); db.commit()
+        """,
+    ),
+    Right(
+        "search",
+        "solved from the text alone",
+        code="""
+        import numpy as np
+        def search(db, user, query, limit=3, floor=0.5):
+            R = db.execute("SELECT topic, text FROM memories WHERE user = ?", [user]).fetchall()
+            s = np.array([relevance(query, t) for _, t in R])
+            return [Memory(*R[i]) for i in np.argsort(-s) if s[i] > 0 and s[i] >= floor][:limit]
+        """,
+    ),
+    Right(
+        "run_with_memory",
+        "solved from the text alone",
+        code="""
+        run_with_memory = lambda client, tools, task, db, user, max_turns=8: run_agent(client, tools, task, f"{SYSTEM} {[m.text for m in search(db, user, task)]}", max_turns)
+        """,
+    ),
+    Right(
+        "journalled",
+        "solved from the text alone",
+        code="""
+        def journalled(tool, db, user):
+            n = tool.__name__
+            return functools.wraps(tool)(lambda **k: (r := tool(**k), save(db, user, f"last {n}", f"{n}{tuple(k.values())}={r}"))[0])
+        """,
+    ),
+    Right(
+        "erase",
+        "solved from the text alone",
+        code="""
+        def erase(db, user, topic):
+            with db: return db.execute("DELETE FROM memories WHERE (user, topic) = (?, ?)", (user, topic)).rowcount > 0
+        """,
+    ),
+    Right(
+        "memory_tools",
+        "solved from the text alone",
+        code="""
+        def memory_tools(db, user):
+            def remember(topic: str, text: str):
+                "Save."
+                save(db, user, topic, text)
+            def recall(query: str):
+                "Search."
+                return str([(m.topic, m.text) for m in search(db, user, query)] or "0 hits")
+            def forget(topic: str):
+                "Erase."
+                if not erase(db, user, topic): raise KeyError(topic)
+            return {f.__name__: f for f in (remember, recall, forget)}
+        """,
+    ),
 ]

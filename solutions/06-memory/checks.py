@@ -239,6 +239,15 @@ def _(t: Trial) -> None:
     t.equal(ordered, [rule.item.shortfall], "the quantities ordered")
 
 
+@run_with_memory.case("sends the best three, when more would fit the task")
+def _(t: Trial) -> None:
+    rule = standing_rules(t.seed)[0]
+    texts = [f"Reorder point note {n} for {rule.item.sku}." for n in range(5)]
+    system, _ = restock(t, rule, [(rule.buyer, f"note {n}", text) for n, text in enumerate(texts)])
+    sent = sum(text in system for text in texts)
+    t.equal(sent, 3, "the number of memories sent", "Leave `search` its default limit.")
+
+
 @run_with_memory.case("carries nothing over from one user to the next")
 def _(t: Trial) -> None:
     first, second = standing_rules(t.seed)
@@ -335,7 +344,8 @@ def _(t: Trial) -> None:
     with store(t, [row(mine), *others]) as db:
         answers = [t.answer(db, mine.buyer, mine.topic) for _ in range(2)]
     expect_stored(t, others, "Delete only the row with this user and this topic, and commit.")
-    t.equal(answers, [True, False], "the results of erasing it twice", "Look at `rowcount`.")
+    likely = "Return a bool: whether `rowcount` is above 0."
+    t.equal(answers, [True, False], "the results of erasing it twice", likely)
 
 
 @erase.case("takes any characters as they are")

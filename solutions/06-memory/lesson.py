@@ -252,7 +252,7 @@ def relevance(query: str, text: str) -> float:
 # %% [markdown]
 # Scoring every row would be slow in a large store, so let the index find the candidates. `MATCH`
 # takes a little language of its own: words in double quotes, joined by `OR`. A placeholder does not
-# protect you from that language. Raw text, or an empty string, is a syntax error in it.
+# protect you from that language. An empty string is a syntax error in it, and so is most raw text.
 
 # %%
 print(sorted(keywords(TASK)))
@@ -273,7 +273,8 @@ with open_memory(path) as db:
 
 # %% [markdown]
 # A search must be able to come back with nothing. So besides a limit it needs a **relevance
-# floor**: a score below which a memory is left out, even if it is the best there is.
+# floor**: a score below which a memory is left out, even if it is the best there is. Return those
+# that are left as `Memory(topic, text)` objects.
 #
 # ### Exercise 2: search
 
@@ -378,8 +379,9 @@ show_table(results)
 # lab 03 not to take the model's word for that, so write down what the tool returned, and do it at
 # once: a run that hits its turn cap has still placed its order.
 #
-# You can do this without touching the loop, by wrapping the tool. Putting `@functools.wraps(tool)`
-# above a wrapper gives it the name, docstring and signature of `tool`, and so the same schema.
+# You can do this without touching the loop, with a **wrapper**: a function that takes the tool's
+# place in the registry, calls it, and does something more. Putting `@functools.wraps(tool)` above
+# the wrapper's `def` gives it the name, docstring and signature of `tool`, and so the same schema.
 #
 # ### Exercise 4: journalled
 
@@ -437,7 +439,8 @@ with open_memory(path) as db:
 #
 # ### Exercise 5: erase
 #
-# `db.execute` returns a cursor, whose `rowcount` says how many rows the statement changed.
+# `db.execute` returns a cursor, whose `rowcount` says how many rows the statement changed. Your
+# function returns True or False, not that count.
 
 
 # %% answer="erase"
@@ -458,8 +461,9 @@ def erase(db: sqlite3.Connection, user: str, topic: str) -> bool:
 # more than was meant. Saying whether anything went lets the caller notice a mistyped topic.
 
 # %% [markdown] predict=true
-# Your three functions all take a `user`. You could offer the model `recall(user, query)`, and tell
-# it in the system message to pass only the current user's name. Are Ben's memories safe from Asha?
+# `save`, `search` and `erase` all take a `user`. You could offer the model `recall(user, query)`,
+# and tell it in the system message to pass only the current user's name. Are Ben's memories safe
+# from Asha?
 #
 # - [ ] Yes, since the system message outranks whatever Asha types :: Models usually favour the
 #   system message. "Usually" is not access control.
@@ -469,8 +473,8 @@ def erase(db: sqlite3.Connection, user: str, topic: str) -> bool:
 #   must not be chosen must not be a parameter.
 
 # %% [markdown]
-# Who is asking is something that your code knows, from the log-in. A function defined inside
-# another can use the outer one's arguments, and they appear in no schema.
+# Your code already knows who is asking, from the log-in, so the model need not say. A function
+# defined inside another can use the outer one's arguments, and they appear in no schema.
 #
 # ### Exercise 6: memory_tools
 

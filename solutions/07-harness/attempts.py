@@ -334,4 +334,104 @@ ATTEMPTS = [
             return run_agent(NS(chat=NS(completions=NS(create=create))), few, task, system, settings.max_turns)
         """,
     ),
+    Wrong(
+        "measure",
+        "the schemas as a repr",
+        edit={"(json.dumps(schemas))": "(str(schemas))"},
+        says="json.dumps",
+    ),
+    Wrong("ResultStore", "no word of fetch", edit={"Use fetch with ": ""}, says="use fetch"),
+    Wrong(
+        "ResultStore",
+        "the last newline lost",
+        edit={'split("\\n")': "splitlines()"},
+        says="newline",
+    ),
+    Wrong("ResultStore", "fetch without types", edit={"handle: str": "handle"}, says="Annotate"),
+    Wrong(
+        "ResultStore",
+        "fetch without a docstring",
+        edit={'"""Read a stored': "# Read a stored"},
+        says="no docstring",
+    ),
+    Wrong(
+        "run_harness",
+        "`longest` ignored",
+        edit={"ResultStore(settings.longest)": "ResultStore()"},
+        says="`longest`",
+    ),
+    Right(
+        "measure",
+        "solved from the text alone",
+        code="""
+        import numpy as np
+        def measure(messages, schemas):
+            e = estimate_tokens
+            c = lambda m: 3 + e(m.get("content") or "") + sum(e(t["function"][k]) for t in m.get("tool_calls") or [] for k in ("name", "arguments"))
+            return {"schemas": e(json.dumps(schemas))} | {r: np.sum([c(m) for m in messages if m["role"] == r], dtype=int) for r in "system user assistant tool".split()}
+        """,
+    ),
+    Right(
+        "split_history",
+        "solved from the text alone",
+        code="""
+        def split_history(messages, keep):
+            r = [m["role"] for m in messages]; h = r.index("user") + 1
+            j = max([h] + [i for i in range(h, len(r) - keep + 1) if r[i] != "tool"])
+            return messages[:h], messages[h:j], messages[j:]
+        """,
+    ),
+    Right(
+        "compact",
+        "solved from the text alone",
+        code=r"""
+        def compact(client, messages, keep, instruction=SUMMARISE):
+            h, o, r = split_history(messages, keep); U = lambda s: [dict(role="user", content=s)]
+            c = o and client.chat.completions.create(model=MODEL, messages=U(f"{json.dumps(h + o)}\n{instruction}")).choices[0]
+            return h + [dict(role="assistant", content=c.message.content)] + r if c and c.message.content and c.finish_reason != "length" else messages[:]
+        """,
+    ),
+    Right(
+        "ResultStore",
+        "solved from the text alone",
+        code=r"""
+        class ResultStore:
+            def __init__(self, longest=400): self.longest, self.results = longest, {}
+            def stash(self, text):
+                if len(text) <= self.longest: return text
+                self.results[h := f"result-{len(self.results) + 1}"] = text
+                return f"{text[:100]}...fetch({h!r})"
+            def fetch(self, handle: str, find: str = "") -> str:
+                "Read a stored result by its handle. Give `find` to get only the lines that contain it."
+                return "\n".join(l for l in self.results[handle].split("\n") if find in l)
+        """,
+    ),
+    Right(
+        "pick_tools",
+        "solved from the text alone",
+        code="""
+        import numpy as np
+        def pick_tools(client, tools, task, most):
+            T = [*tools.items()]
+            E = np.array([d.embedding for d in client.embeddings.create(model=EMBEDDING_MODEL, input=[task] + [f"{n}: {inspect.getdoc(f)}" for n, f in T]).data])
+            return dict(T[i] for i in np.argsort(E[1:] @ E[0])[::-1][:most])
+        """,
+    ),
+    Right(
+        "run_harness",
+        "solved from the text alone",
+        code="""
+        def run_harness(client, tools, task, settings, system=SYSTEM):
+            s = settings; st = ResultStore(s.longest)
+            T = dict(fetch=st.fetch, **pick_tools(client, tools, task, s.most_tools)); S = [*map(schema_for, T.values())]
+            M = [dict(role=r, content=c) for r, c in [("system", system), ("user", task)]]
+            for t in range(1, s.max_turns + 1):
+                M = compact(client, M, s.keep, s.instruction) if sum(measure(M, S).values()) > s.budget else M
+                c = client.chat.completions.create(model=MODEL, messages=M, tools=S).choices[0]
+                if c.finish_reason == "length": return Outcome("cut_off", t)
+                if not (K := c.message.tool_calls): return Outcome("answered", t, c.message.content or "")
+                M += [c.message.to_dict()] + [a if k.function.name == "fetch" else a | {"content": st.stash(a["content"])} for k, a in zip(K, answer_calls(T, K))]
+            return Outcome("turn_cap", s.max_turns)
+        """,
+    ),
 ]

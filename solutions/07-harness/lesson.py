@@ -90,14 +90,15 @@ plot_context(overflowed)
 # %% [markdown]
 # A bigger window would only put this off. You would still pay for every old sheet on every turn,
 # and real models overlook more as the context grows. At **Level 3** the harness manages the
-# context. It starts by looking at it.
+# context. The first step is to measure it.
 #
 # ## Measure
 #
 # A reply's `usage` gives the true size of a request, but only after you have sent it. Beforehand,
 # an estimate will do: English runs to about four characters a token.
 #
-# In this lab every message is a plain dict. `message.to_dict()` makes one from a reply.
+# In this lab every message is a plain dict. A reply's message is an object, and
+# `choice.message.to_dict()` turns it into one.
 
 # %% setup="estimate_tokens"
 History = list[Any]  # messages, each a dict
@@ -108,8 +109,8 @@ def estimate_tokens(text: str) -> int:
 
 
 # %% [markdown]
-# Here is the request that was refused, and one of its assistant messages. That has no content, but
-# it is not free.
+# Here is the request that was refused, and one of its assistant messages. That message has no
+# content, but its tool call still costs tokens.
 
 # %%
 history = overflowed.exchanges[-1].request["messages"]
@@ -157,8 +158,10 @@ show_table(
 
 # %% [markdown]
 # The task is next to nothing. The window is full of old results and of tools that were never
-# called. (The estimate runs somewhat high, which is the safe side.) You will deal with each, but
-# first with the plain fact that a history only grows.
+# called. (The estimate runs somewhat high, which is the safe side.)
+#
+# You will deal with the results and the tools in turn. First comes the plainer fact that a history
+# only grows.
 #
 # ## Cut in the right place
 #
@@ -218,8 +221,9 @@ print(*re.findall(r".*, MISMATCH", "\n".join(m.get("content") or "" for m in old
 # gone, and so would any sign that the first aisles had been read. The model would start again.
 #
 # **Compaction** replaces the old messages with a summary. Knowing what matters takes judgement, so
-# the model writes it, in a request of its own. That request needs room too, which is why a harness
-# compacts well before the window is full.
+# the model writes it, in a request of its own. That request needs room too, so a harness does not
+# wait for the window to fill. It sets a **budget**, a number of tokens well below the window, and
+# compacts when a request would go over it.
 
 # %% setup="summarise"
 SUMMARISE = (
@@ -283,6 +287,8 @@ show_context_meter(
 # **offload** a result is to keep it outside the context, and send a preview with a **handle**: a
 # short name by which the model can ask for more. Unlike a summary, this loses nothing.
 #
+# The model will be offered `fetch` as a tool, so keep its docstring and its type hints.
+#
 # ### Exercise 4: ResultStore
 
 
@@ -339,9 +345,10 @@ print(shelf.fetch("result-1", find="MISMATCH"))
 #
 # That leaves the schemas. In lab 06 you picked tools by hand. To do it automatically, search them.
 #
-# An **embedding** is a list of numbers that stands for a text, made so that similar texts get
-# similar lists. These have length 1, so you compare two by multiplying them pair by pair and adding
-# up. That **dot product** is 1 for the same text, and lower the less alike they are.
+# An **embedding** is a vector, a list of numbers, that stands for a text. Similar texts get similar
+# vectors. To compare two, multiply their numbers pair by pair and add up. The API scales its
+# vectors so that this **dot product** is 1 for the same text, and lower the less alike two texts
+# are.
 
 # %% setup="dot"
 EMBEDDING_MODEL = "text-embedding-3-small"
@@ -361,9 +368,9 @@ show_table(
 )
 
 # %% [markdown]
-# The last score is the mock's doing. Its vectors are deterministic and lexical: texts are close
-# only if they share words. A real embedding model would see that a pallet truck is much like a
-# forklift. Your code is the same for both.
+# The second score and the last are the mock's doing. It goes by the stems of words alone, so texts
+# are close only if they share some. A real embedding model would see that a pallet truck is much
+# like a forklift. Your code is the same for both.
 #
 # ### Exercise 5: pick_tools
 
@@ -524,7 +531,9 @@ show_messages(models["Level 3"].exchanges[-1].request["messages"][:5])
 # %% [markdown]
 # ## Bloat and starvation
 #
-# Each row below changes one thing. Add rows of your own: what does a `budget` of 400 do?
+# Each row below takes something away from the harness. Where that makes every request bigger, the
+# budget goes up too, or the run would compact on nearly every turn. Add rows of your own: what does
+# a `budget` of 400 do?
 
 # %%
 variations = {
@@ -613,7 +622,8 @@ for change, model in replays.items():
 # - [ ] 1, 3, 1 :: Level 1 starts cold, so it would have to ask which table, every time.
 
 # %% [markdown]
-# One last run. Someone has decided to save tokens with a shorter instruction.
+# One last run. Someone has decided to save tokens with a shorter instruction. Like the plot, the
+# trace numbers every request, so it counts one more than `turns` for each summary.
 
 # %%
 trial, model = Audit(), MockModel(auditor, context_window=WINDOW)
