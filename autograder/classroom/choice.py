@@ -43,16 +43,22 @@ def choose(sent: Sequence[Sent], starter: Starter) -> Choice:
     others = [str(each.file.path)[:80] for each in candidates if each is not choice.sent]
     more = f" and {len(others) - 5} more" if len(others) > 5 else ""
     notes = [f"took {str(name)[:80]}, and left {', '.join(others[:5])}{more}"] if others else []
-    expected = (starter.name, ".ipynb")
-    renamed = (
-        COPY_NUMBER.sub("", name.stem),
-        name.suffix,
-    ) != expected and name.stem != starter.name
-    repairs = [f"the file was renamed to {name.name[:80]}"] if renamed else []
-    if choice.sent.names_the_student or not choice.work:
-        repairs = []
+    repairs = _renaming(choice.sent, starter) if choice.work else ()
     rivals = any(other.work and other.work.answers for other in usable if other is not choice)
-    return replace(choice, repairs=tuple(repairs), notes=tuple(notes), rivals=rivals)
+    return replace(choice, repairs=repairs, notes=tuple(notes), rivals=rivals)
+
+
+def only_choice(sent: Sequence[Sent], starter: Starter) -> Choice | None:
+    """A lone .ipynb file, which there is no need to read until it is graded."""
+    if len(sent) == 1 and sent[0].file.path.suffix.lower() == ".ipynb":
+        return Choice(sent[0], repairs=_renaming(sent[0], starter))
+    return None
+
+
+def _renaming(sent: Sent, starter: Starter) -> tuple[str, ...]:
+    path = sent.file.path
+    same = starter.name in (path.stem, COPY_NUMBER.sub("", path.stem)) and path.suffix == ".ipynb"
+    return () if same or sent.names_the_student else (f"the file was renamed to {path.name[:80]}",)
 
 
 def _read(sent: Sent, starter: Starter) -> Choice:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autograder.catalog import LabSource
 from autograder.classroom.archives import open_files
-from autograder.classroom.choice import choose
+from autograder.classroom.choice import choose, only_choice
 from autograder.classroom.files import files_in, write_whole
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.records import Upload
@@ -62,12 +62,12 @@ def _take(
     upload: Upload,
     earlier: Upload | None,
 ) -> None:
-    choice = choose(sent, starter)
+    choice = only_choice(sent, starter) or choose(sent, starter)
     assert choice.sent
     try:
         data = choice.sent.file.read()
-    except UnusableInput:
-        data, upload.problem = None, choice.problem
+    except UnusableInput as error:
+        data, upload.problem = None, f"{choice.sent.file.path.name[:80]}: {error}"
     upload.attachment = max(each.attachment for each in sent)
     upload.late = choice.sent.late
     upload.digest = hashlib.sha256(upload.problem.encode() if data is None else data).hexdigest()
@@ -83,7 +83,7 @@ def _take(
             upload.save(folder.state(lab, "uploads"))
             return
     own_name = re.sub(r"[^\w.-]+", "_", choice.sent.file.path.name)[-60:].lstrip(".")
-    target = home / (lab.notebook.name if choice.work else f"unreadable_{own_name}")
+    target = home / (f"unreadable_{own_name}" if choice.problem else lab.notebook.name)
     if files_in(home) and not (target.is_file() and target.read_bytes() == data):
         shelf = folder.path("replaced", upload.student, lab)
         kept = next(shelf / str(n) for n in itertools.count(1) if not (shelf / str(n)).exists())

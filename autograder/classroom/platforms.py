@@ -83,7 +83,7 @@ def canvas_form(path: Path, lab: LabSource, title: str | None) -> Form:
         if (user := number(row[ids[0]])) is not None:
             aliases = _aliases([name, *(row[i] for i in ids)])
             lines.append(Line(row, name, f"{user:.0f}", aliases))
-        elif number(row[column]) is not None:
+        elif not lines and number(row[column]) is not None:
             possible = row[column]  # the row "Points Possible"
     comma = "," in possible or (sheet.separator == ";" and "." not in possible)
     return Form("canvas", sheet, lines, column, number(possible), "," if comma else ".")
@@ -122,6 +122,9 @@ def moodle_form(path: Path, title: str | None) -> Form:
     if sheet.column("Scale") is not None:
         raise UnusableInput(f"{path}: the assignment is graded on a scale. Set it to points.")
     possible = lines[0].row[maximum] if maximum and lines else ""
+    if maximum and maximum not in maxima:
+        title = sheet.header[maximum]
+        raise UnusableInput(f"{path}: {title!r} must hold the same number in every row.")
     return Form("moodle", sheet, lines, column, number(possible), "," if "," in possible else ".")
 
 

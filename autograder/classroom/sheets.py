@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from autograder.classroom.files import write_whole
 from autograder.errors import UnusableInput
 
 MAX_SHEET_BYTES = 50_000_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]  # tried in turn, unless there is a byte-order mark
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 FORMULA = re.compile(r"\s*[=+@-].|[\t\r]", re.DOTALL)
 
@@ -43,8 +43,7 @@ def read_sheet(path: Path, find_header: Callable[[list[Row]], int | None], what:
     """The table under the row that `find_header` picks, with whichever separator yields one."""
     if path.stat().st_size > MAX_SHEET_BYTES:
         raise UnusableInput(f"{path} is larger than {MAX_SHEET_BYTES // 10**6} MB.")
-    decoded = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1).best()
-    text = str(decoded or "").removeprefix("\ufeff")
+    text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup or ""
     for separator in ",;\t|":
         try:
             table = csv.reader(io.StringIO(text, newline=""), delimiter=separator)

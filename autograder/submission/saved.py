@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,11 @@ class Cell:
     id: str = ""
     grade_id: str = ""
     points: float | None = None  # of a cell that nbgrader marks
-    tags: tuple[str, ...] = ()
+
+    @cached_property
+    def wording(self) -> str:
+        """The text, less the spacing that editors and formatters change."""
+        return " ".join(self.source.split())
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,6 @@ def parse_notebook(data: bytes) -> Notebook:
 def _cell(cell: dict[str, Any]) -> Cell:
     nbgrader = _field(cell, "metadata", "nbgrader")
     points = _field(nbgrader, "points")
-    tags = _field(cell, "metadata", "tags")
     kind = cell.get("cell_type")
     return Cell(
         kind=kind if kind in ("code", "markdown") else "raw",
@@ -92,7 +96,6 @@ def _cell(cell: dict[str, Any]) -> Cell:
         id=_text(cell.get("id") or _field(cell, "metadata", "id")),  # Colab keeps it in metadata
         grade_id=_text(_field(nbgrader, "grade_id")),
         points=points if isinstance(points, int | float) else None,
-        tags=tuple(map(_text, tags)) if isinstance(tags, list) else (),
     )
 
 

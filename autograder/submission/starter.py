@@ -19,11 +19,6 @@ def name(cell: Cell) -> str:
     return name_of({"id": cell.id})
 
 
-def wording(cell: Cell) -> str:
-    """The cell's text, less the spacing that editors and formatters change."""
-    return " ".join(cell.source.split())
-
-
 class Starter:
     """A folder with a lab's notebook, without answers, and its `checks.py`."""
 
@@ -54,11 +49,11 @@ class Starter:
 
     @cached_property
     def _prose(self) -> frozenset[str]:
-        return frozenset(map(wording, self.having(Role.TEXT)))
+        return frozenset(cell.wording for cell in self.having(Role.TEXT))
 
     def likeness(self, saved: Notebook) -> int:
         """How much of this lab the notebook holds. Zero if it is not this lab."""
-        prose = len(self._prose.intersection(map(wording, saved.cells)))
+        prose = len(self._prose.intersection(cell.wording for cell in saved.cells))
         if saved.lab == self.name or prose * 2 > len(self._prose):
             return 1 + prose + (len(self.cells) if saved.lab == self.name else 0)
         if saved.lab:

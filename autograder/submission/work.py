@@ -9,7 +9,7 @@ from autograder.cells import Role
 from autograder.errors import UnusableInput
 from autograder.submission.code import parse_code
 from autograder.submission.saved import Cell, Notebook
-from autograder.submission.starter import Starter, name, role, wording
+from autograder.submission.starter import Starter, name, role
 
 RESTORED = {Role.SETUP: "set-up", Role.GIVEN: "given", Role.CHECK: "check"}
 
@@ -82,7 +82,7 @@ class _Matching:
 
     def _edited(self, slot: Cell) -> Cell | None:
         cell = self.version.get(slot)
-        return cell if cell and wording(cell) != wording(slot) else None
+        return cell if cell and cell.wording != slot.wording else None
 
     def _own(self) -> list[Cell]:
         taken = {*self.version.values(), *self.copies}
@@ -93,14 +93,14 @@ class _Matching:
         by_grade_id = {slot.grade_id: slot for slot in self.starter.cells if slot.grade_id}
         by_wording = defaultdict(list)
         for slot in self.starter.cells:
-            by_wording[wording(slot)].append(slot)
+            by_wording[slot.wording].append(slot)
         claims: dict[Cell, list[Cell]] = defaultdict(list)
         labelled = False
         for cell in self.cells:
             if claimed := by_id.get(cell.id) or by_grade_id.get(cell.grade_id):
                 claims[claimed].append(cell)
                 labelled |= bool(cell.grade_id)
-            elif alike := by_wording.get(wording(cell)):
+            elif alike := by_wording.get(cell.wording):
                 claims[next((s for s in alike if s not in claims), alike[-1])].append(cell)
             elif _is_from_another_edition(cell):
                 self.copies.add(cell)
@@ -113,7 +113,7 @@ class _Matching:
         """Copying or splitting a cell gives both the same label. The rest become own cells."""
         if len(claimants) > 1 and slot.grade_id:
             self.repairs.append(f"cell {slot.id} was duplicated or split")
-        changed = [cell for cell in claimants if wording(cell) != wording(slot)]
+        changed = [cell for cell in claimants if cell.wording != slot.wording]
         defining = [cell for cell in changed if role(slot) is Role.ANSWER and _has(cell, slot)]
         self.version[slot] = (defining or changed or claimants)[-1]
         self.copies.update(set(claimants) - {self.version[slot], *changed})

@@ -1,6 +1,8 @@
 """`looplab check`, and the `looplab class` commands for instructors."""
 
+import io
 import os
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +24,13 @@ Lab = Annotated[str, typer.Argument(metavar="LAB", help="A lab's number or full 
 MOST_DEFAULT_JOBS = 8
 
 
+@class_commands.callback()
+def _print_any_text() -> None:
+    """Redirected output on Windows has an encoding that lacks many students' letters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 @commands.command()
 def check(
     paths: Annotated[
@@ -33,6 +42,7 @@ def check(
     """Run notebooks afresh and check them. Exit 0 at full marks, 1 below, 2 for unusable input."""
     from course.cli.check import check_paths
 
+    _print_any_text()
     with one_line_errors():
         default = Path("my-labs") if Path("my-labs").is_dir() else Path()
         raise typer.Exit(check_paths(paths or [default], as_json))

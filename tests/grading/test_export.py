@@ -86,6 +86,12 @@ def test_moodle(saved_as, root):
     assert rows == [row[:4] + row[5:] for row in MOODLE]
 
 
+def test_a_row_of_totals_is_not_the_maximum_and_names_survive(root):
+    added = [["悲驳焊邦", "15", "", "A", "", "", ""], ["Total", "", "", "", "3", "21", ""]]
+    rows, _ = export(root, "canvas", CANVAS + added)
+    assert (rows[3][5], rows[-2:]) == ("16.5", added)
+
+
 def test_moodle_in_another_language(root):
     german = [
         ["ID", "Vollständiger Name", "Status", "Bewertung", "Bestwertung", "Zuletzt geändert"],
@@ -101,6 +107,8 @@ def test_an_unclear_sheet_is_refused_with_the_way_out(root):
     assert "your own sheet" in refusal(
         root, "class", "export", "--canvas", sheet, "--output", sheet
     )
+    uneven = save(root / "m.csv", b"Identifier,Name,Grade,Maximum Grade\nParticipant 21,Li,,n/a\n")
+    assert "the same number" in refusal(root, "class", "export", "--moodle", uneven)
     workbook = zip_of(root / "marks.xlsx", {"sheet.xml": b"<x/>"})
     assert "saved as CSV" in refusal(root, "class", "export", "--canvas", workbook)
     looplab(root, "class", "export", "--canvas", sheet, "--column", "week 2", "--output", "out.csv")
