@@ -89,6 +89,7 @@ def run(t: Trial, model: MockModel, warehouse: Warehouse, task: str, **options: 
         # A faulty history explains a refusal or a runaway better than either does itself.
         if isinstance(error, openai.BadRequestError) or model.overruns:
             expect_whole_history(t, model, warehouse, task)
+            expect_flat_history(t, model)
         raise
     t.expect(model.exchanges, "No request reached the model. Use the `client` that is passed in.")
     expect_whole_history(t, model, warehouse, task)
@@ -110,6 +111,15 @@ def expect_whole_history(t: Trial, model: MockModel, warehouse: Warehouse, task:
         offered = sorted(tool.name for tool in sent.tools)
         t.equal(offered, sorted(warehouse.tools), f"the tools offered in request {number}")
         asked += exchange.reply.calls if exchange.reply else ()
+
+
+def expect_flat_history(t: Trial, model: MockModel) -> None:
+    messages = model.exchanges[-1].request.get("messages") if model.exchanges else None
+    t.expect(
+        not isinstance(messages, list) or not any(isinstance(each, list) for each in messages),
+        "Your history holds a list where a message should be, so the API refused it. "
+        "`answer_calls` returns a list of messages: add them with `extend`, not `append`.",
+    )
 
 
 def history_fault(sent: Conversation, asked: Sequence[Call]) -> str | None:

@@ -124,7 +124,13 @@ def _(t: Trial) -> None:
     t.expect(requests(t, model)[0].stop, "The request has no stop sequence, so the model ran on.")
     reply = model.exchanges[0].reply
     written = (reply.text or "").strip() if reply else None
-    t.equal(written, step, "what the model wrote", "The stop sequence is in the wrong place.")
+    t.equal(
+        written,
+        step,
+        "what the model wrote",
+        "Your stop sequence must let the thought and the action through, and end the reply only "
+        "where the observation would begin.",
+    )
     t.equal(returned, step, "what you return", "Strip the white space from both ends.")
 
 

@@ -101,6 +101,14 @@ def _(t: Trial) -> None:
     expect_update(t, state, {"quantity": "1 jar"}, task, "The new value wins.")
 
 
+@update_task.case("carries over the rest of the state")
+def _(t: Trial) -> None:
+    app = TodoApp(t.seed)
+    state = state_of(t, app, "item", "quantity", done=True)
+    likely = "Only the task differs. `replace` carries the other fields over."
+    expect_update(t, state, {"item": app.item}, dict(state.task), likely)
+
+
 @update_task.case("strips values, and ignores blank ones")
 def _(t: Trial) -> None:
     app, likely = TodoApp(t.seed), "Strip each value. A blank one neither adds nor erases a field."
@@ -172,7 +180,15 @@ def expect_advance(
 ) -> None:
     expected = replace(deepcopy(state), log=[*state.log, t.get("Event")(move, result)], **changes)
     likely = "The state was not updated as it should be. Keep what each function returns."
-    expect_state(t, purely(t, t.answer, state, move, app), expected, likely)
+    after = purely(t, t.answer, state, move, app)
+    for logged in getattr(after, "log", [])[-1:]:
+        said = getattr(logged, "result", "")
+        t.expect(
+            not str(said).startswith("Error"),
+            f"This {move.name} should succeed, but you logged {said!r}. If that is an exception "
+            "from your own code, take the `try` away for a moment to see its line.",
+        )
+    expect_state(t, after, expected, likely)
 
 
 def expect_error(t: Trial, state: Any, move: Any, shows: str) -> None:

@@ -251,4 +251,95 @@ ATTEMPTS = [
             return OrderLine(**json.loads(response.choices[0].message.content or ""))
         """,
     ),
+    Wrong(
+        "read_note",
+        "an f-string without its f",
+        edit={'"content": note': '"content": "Note: {note}"'},
+        says="not in your request",
+    ),
+    Right(
+        "ask",
+        "solved from the text alone",
+        code="""
+        def ask(client, question, system=None):
+            messages = []
+            if system:
+                messages.append({"role": "system", "content": system})
+            messages.append({"role": "user", "content": question})
+            response = client.chat.completions.create(model=MODEL, messages=messages)
+            text = response.choices[0].message.content
+            print(f"reply: {text[:20]}")
+            return text
+        """,
+    ),
+    Right(
+        "Chat",
+        "solved from the text alone",
+        code="""
+        class Chat:
+            def __init__(self, client, system):
+                self.client = client
+                self.system = system
+                self.rows = []
+
+            def say(self, text):
+                messages = [{"role": "system", "content": self.system}]
+                for row in self.rows:
+                    messages.append({"role": "user", "content": row["question"]})
+                    messages.append({"role": "assistant", "content": row["reply"]})
+                messages.append({"role": "user", "content": text})
+                response = self.client.chat.completions.create(model=MODEL, messages=messages)
+                reply = response.choices[0].message.content
+                self.rows.append({"question": text, "reply": reply})
+                return reply
+        """,
+    ),
+    Right(
+        "total_cost",
+        "solved from the text alone",
+        code="""
+        def total_cost(usages, price):
+            totals = {"prompt": 0, "completion": 0}
+            for usage in usages:
+                totals["prompt"] += usage.prompt_tokens
+                totals["completion"] += usage.completion_tokens
+            return (
+                totals["prompt"] / 1e6 * price.prompt
+                + totals["completion"] / 1e6 * price.completion
+            )
+        """,
+    ),
+    Right(
+        "ask_within",
+        "solved from the text alone",
+        code="""
+        def ask_within(client, question, limit):
+            messages = [{"role": "user", "content": question}]
+            response = client.chat.completions.create(
+                model=MODEL, messages=messages, max_completion_tokens=limit
+            )
+            data = response.model_dump()["choices"][0]
+            if data["finish_reason"] != "stop":
+                raise CutOff(f"stopped at {limit} tokens")
+            return data["message"]["content"]
+        """,
+    ),
+    Right(
+        "read_note",
+        "solved from the text alone",
+        code=r"""
+        def read_note(client, note):
+            prompt = f"Read this kitchen note and give the item and the quantity. 1 dozen is 12.\nNote: {note}"
+            response = client.chat.completions.parse(
+                model=MODEL,
+                messages=[{"role": "user", "content": prompt}],
+                response_format=OrderLine,
+            )
+            line = response.choices[0].message.parsed
+            print(f"parsed: {line}")
+            if line is None:
+                raise ValueError("the model refused")
+            return line
+        """,
+    ),
 ]

@@ -235,9 +235,16 @@ read_note = lab.exercise(
 
 def expect_line(t: Trial, model: MockModel, note: str, found: tuple[str, int | None]) -> None:
     t.about(note)
-    line = t.answer(model.client(), note)
+    unsent = "The note was not in your request, so the model could not read it."
+    try:
+        line = t.answer(model.client(), note)
+    except ValueError:
+        # The mock refuses a request with no note in it, and the refusal would hide the cause.
+        asked = [each.conversation for each in model.exchanges if each.conversation]
+        t.expect(all(note in each.text for each in asked), unsent)
+        raise
     [sent] = requests(t, model, 1)
-    t.expect(note in sent.text, "The note was not in your request, so the model could not read it.")
+    t.expect(note in sent.text, unsent)
     t.expect(
         sent.schema and {"item", "quantity"} <= set(sent.schema.get("properties", {})),
         "Your request carried no schema, so nothing holds a real model to the shape of OrderLine.",

@@ -72,7 +72,8 @@ print(response.choices[0].message.content)
 #
 # ## Messages and roles
 #
-# A request is a list of **messages**. Each has some `content`, and a `role` that says whose it is.
+# A request is a list of **messages**. Each has some `content`, and a **role** that says whose it
+# is.
 #
 # | Role | Who speaks | What for |
 # |---|---|---|
@@ -182,10 +183,11 @@ show_trace(model)
 # %% [markdown]
 # ## What it costs
 #
-# Models read and write **tokens**: pieces of text, about four characters each in English. (The
-# mock counts exactly four.) Every response has a `usage` with two counts that you pay for:
-# `prompt_tokens`, all that you sent, and `completion_tokens`, all that came back. Prices are
-# quoted per million tokens, and writing costs several times as much as reading.
+# Models read and write **tokens**: pieces of text, about four characters each in English. (The mock
+# counts exactly four.) Every response has a `usage`, of the type `CompletionUsage`, with two counts
+# that you pay for: `usage.prompt_tokens`, all that you sent, and `usage.completion_tokens`, all
+# that came back. Prices are quoted per million tokens, and writing costs several times as much as
+# reading.
 
 # %% [markdown] predict=true
 # Your last question, "Which ticket is mine?", is about as long as your first. How do the prompt
@@ -263,9 +265,9 @@ for limit in (50, 500):
     print(f"{response.choices[0].finish_reason}: {response.choices[0].message.content}\n")
 
 # %% [markdown]
-# The first reply lost its "unless", and with it its meaning, yet nothing was raised. The only
-# sign is the choice's `finish_reason`: `"stop"` when the model had finished, `"length"` when it
-# was cut off. You cannot tell from the text, since a cut can fall just after a full stop.
+# The first reply lost its "unless", and with it its meaning, yet nothing was raised. The only sign
+# is the choice's `finish_reason`: `"stop"` when the model had finished, `"length"` when it was
+# **cut off**. You cannot tell from the text, since a cut can fall just after a full stop.
 #
 # ### Exercise 4: ask_within
 
@@ -317,13 +319,16 @@ for note in notes():
     print(f"{prose:45} scraped: {digits!s:8} meant: {note.quantity}")
 
 # %% [markdown]
-# One out of four. The model understood every note; it is the scraping that failed. So let the
-# model do that part too. With **structured output** you send a schema along with the request, and
-# the server holds the reply to JSON of that shape.
+# Three notes give a quantity, and only one came out right. The model understood every note; it is
+# the scraping that failed. So let the model do that part too.
 #
-# The SDK makes the schema from a pydantic class. `client.chat.completions.parse` takes the same
-# arguments as `create`, plus the class as `response_format`. The message that comes back has an
-# extra attribute, `parsed`, holding an instance of it, or `None` if the model refused.
+# A **schema** describes the shape of some JSON: its fields and their types. With **structured
+# output** you send one along with the request, and the server holds the reply to that shape.
+#
+# The `openai` library, or SDK, makes the schema from a pydantic class, which lists its fields as a
+# dataclass does. `client.chat.completions.parse` takes the same arguments as `create`, plus the
+# class as `response_format`. The message that comes back has an extra attribute, `parsed`, holding
+# an instance of it, or `None` if the model refused.
 #
 # A schema forces an answer, so always leave the model a way to say "not stated". Here `quantity`
 # may be `None`. If it could not, a real model would have to invent a number for the coffee.

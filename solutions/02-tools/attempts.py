@@ -271,4 +271,114 @@ ATTEMPTS = [
             return send()
         """,
     ),
+    Wrong(
+        "round_trip",
+        "the functions sent in place of schemas",
+        edit={"schema_for(tool)": "tool"},
+        says="list of schemas",
+    ),
+    Right(
+        "order_schema",
+        "solved from the text alone",
+        code="""
+        def order_schema():
+            properties = {}
+            properties["sku"] = {"type": "string", "description": "The stock code"}
+            properties["quantity"] = {"type": "integer", "description": "Units to order"}
+            parameters = {
+                "type": "object",
+                "properties": properties,
+                "required": ["quantity", "sku"],
+            }
+            function = {
+                "name": "create_restock_order",
+                "description": "Order more.",
+                "parameters": parameters,
+            }
+            return {"type": "function", "function": function}
+        """,
+    ),
+    Right(
+        "schema_for",
+        "solved from the text alone",
+        code="""
+        def schema_for(function):
+            names = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
+            properties = {}
+            required = []
+            for name, kind in get_type_hints(function).items():
+                if name == "return":
+                    continue
+                properties[name] = {"type": names[kind.__name__]}
+                parameter = inspect.signature(function).parameters[name]
+                if parameter.default is parameter.empty:
+                    required.append(name)
+            parameters = {"type": "object", "properties": properties, "required": required}
+            return {
+                "type": "function",
+                "function": {
+                    "name": function.__name__,
+                    "description": function.__doc__,
+                    "parameters": parameters,
+                },
+            }
+        """,
+    ),
+    Right(
+        "call_tool",
+        "solved from the text alone",
+        code="""
+        def call_tool(tools, name, arguments):
+            function = tools[name]
+            result = function(**arguments)
+            return f"{result}"
+        """,
+    ),
+    Right(
+        "dispatch",
+        "solved from the text alone",
+        code="""
+        def dispatch(tools, name, arguments):
+            try:
+                parsed = json.loads(arguments)
+            except json.JSONDecodeError as e:
+                return f"Error: bad JSON: {e}"
+            if type(parsed) != dict:
+                return f"Error: expected an object, got {parsed}"
+            if name not in tools:
+                return f"Error: no tool called {name}"
+            try:
+                return call_tool(tools, name, parsed)
+            except Exception as e:
+                print(f"tool failed: {e}")
+                return f"Error: {e}"
+        """,
+    ),
+    Right(
+        "round_trip",
+        "solved from the text alone",
+        code="""
+        def round_trip(client, tools, question):
+            schemas = []
+            for name in tools:
+                schemas.append(schema_for(tools[name]))
+            messages = [{"role": "user", "content": question}]
+            first = (
+                client.chat.completions.create(model=MODEL, messages=messages, tools=schemas)
+                .choices[0]
+                .message
+            )
+            if first.tool_calls is None:
+                return first
+            call = first.tool_calls[0]
+            result = dispatch(tools, call.function.name, call.function.arguments)
+            messages.append(first.model_dump())
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+            return (
+                client.chat.completions.create(model=MODEL, messages=messages, tools=schemas)
+                .choices[0]
+                .message
+            )
+        """,
+    ),
 ]

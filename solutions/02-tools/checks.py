@@ -311,6 +311,13 @@ def trip(t: Trial, model: MockModel, tools: Mapping[str, object], question: str,
                 "it, so the API refused it, as a real one would."
             )
         raise
+    except TypeError as error:
+        t.expect(
+            model.exchanges or "not JSON serializable" not in str(error),
+            f"Your request could not be sent: {error}. Its `tools` takes a list of schemas, not "
+            "the functions themselves. Make each with `schema_for`.",
+        )
+        raise
     t.expect(model.exchanges, "No request reached the model. Use the `client` that is passed in.")
     for number, exchange in enumerate(model.exchanges, 1):
         sent = exchange.conversation

@@ -44,8 +44,9 @@ print("The warehouse:", warehouse.get_stock("ABC-1"))
 
 # %% [markdown]
 # A **tool** is a function that you offer to the model. You do not send the function, only a
-# description of it, its **schema**: a name, what it is for, and its parameters in JSON Schema.
-# Here is the schema of the warehouse's simplest tool.
+# description of it, its **schema**: a name, what it is for, and its parameters in JSON Schema. Here
+# is the schema of the warehouse's simplest tool. Despite the long name of its type, it is a plain
+# dict.
 
 # %% setup="stock_schema"
 STOCK_SCHEMA: ChatCompletionFunctionToolParam = {
@@ -319,7 +320,8 @@ show_table(
 # result, and a result that has no call. The mock refuses the same things.
 #
 # In Python, `message.tool_calls` is a list, or `None` if there are no calls. Each call has `.id`,
-# `.function.name` and `.function.arguments`.
+# `.function.name` and `.function.arguments`. For row 2 there is no need to build a dict: the
+# message object can go into `messages` as it is.
 #
 # ### Exercise 5: round_trip
 

@@ -260,4 +260,93 @@ ATTEMPTS = [
         "the item's own shortfall",
         edit={"max(item.reorder_point - item.on_hand, 0)": "item.shortfall"},
     ),
+    Wrong(
+        "run_loop",
+        "the results appended as one list",
+        edit={"messages.extend(": "messages.append("},
+        says="not `append`",
+    ),
+    Right(
+        "answer_calls",
+        "solved from the text alone",
+        code="""
+        def answer_calls(tools, calls):
+            rows = []
+            for call in calls:
+                row = {"role": "tool", "tool_call_id": call.id, "name": call.function.name}
+                row["content"] = dispatch(tools, call.function.name, call.function.arguments)
+                rows.append(row)
+            return rows
+        """,
+    ),
+    Right(
+        "run_loop",
+        "solved from the text alone",
+        code="""
+        def run_loop(client, tools, task):
+            schemas = [schema_for(tools[name]) for name in tools]
+            messages = [{"role": "user", "content": task}]
+            while True:
+                response = client.chat.completions.create(
+                    model=MODEL, messages=messages, tools=schemas
+                )
+                message = response.choices[0].message
+                if message.tool_calls is None:
+                    return message.content
+                messages.append(
+                    {
+                        "role": "assistant",
+                        "content": message.content,
+                        "tool_calls": message.tool_calls,
+                    }
+                )
+                messages = messages + answer_calls(tools, message.tool_calls)
+        """,
+    ),
+    Right(
+        "run_agent",
+        "solved from the text alone",
+        code="""
+        def run_agent(client, tools, task, system=SYSTEM, max_turns=8):
+            schemas = [schema_for(tools[name]) for name in tools]
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+            turns = 0
+            while turns < max_turns:
+                response = client.chat.completions.create(
+                    model=MODEL, messages=messages, tools=schemas
+                )
+                turns = turns + 1
+                choice = response.choices[0]
+                print(f"turn {turns}: {choice.finish_reason}")
+                if choice.finish_reason == "length":
+                    return Outcome(reason="cut_off", turns=turns)
+                if choice.message.tool_calls is None:
+                    return Outcome(reason="answered", turns=turns, answer=choice.message.content)
+                messages.append(choice.message.model_dump())
+                for row in answer_calls(tools, choice.message.tool_calls):
+                    messages.append(row)
+            return Outcome(reason="turn_cap", turns=turns)
+        """,
+    ),
+    Right(
+        "verdict",
+        "solved from the text alone",
+        code="""
+        def verdict(item, orders):
+            quantities = []
+            for order in orders:
+                if order.sku == item.sku:
+                    quantities.append(order.quantity)
+            need = item.reorder_point - item.on_hand
+            if need < 0:
+                need = 0
+            if len(quantities) > 1:
+                return "ordered twice"
+            if need > 0 and len(quantities) == 0:
+                return "never ordered"
+            if len(quantities) == 1 and (need == 0 or quantities[0] != need):
+                return "wrong quantity"
+            return "PASS"
+        """,
+    ),
 ]

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Lab 03: The loop
 #
-# *About 60 minutes.* An **agent** is a model that uses tools in a loop until a job is done. In
-# this lab you write one, in about thirty lines. The rest of the course adds to those lines but
-# never replaces them. By the end you will be able to:
+# *About 60 minutes.* An **agent** is a model that uses tools in a loop until a job is done. In this
+# lab you write one, in about thirty lines. Later labs rewrite those lines and build round them, but
+# you will find the same loop in every agent of the course. By the end you will be able to:
 #
 # - write the loop, and point to each of its four stages,
 # - make every run end, and say why it ended,
@@ -35,7 +35,8 @@ MODEL = "gpt-4.1-mini"
 #
 # - `schema_for(function)` describes a function to the model.
 # - `dispatch(tools, name, arguments)` runs a tool call and returns its result, or its error, as
-#   text. `tools` is a registry: a dict from name to function.
+#   text. `tools` is a registry: a dict from name to function. `arguments` is the model's JSON
+#   string, not yet parsed.
 
 # %% given="02:tools 02:schema_for 02:call_tool 02:dispatch"
 
@@ -297,9 +298,11 @@ show_table(rows)
 # ## Did it work?
 #
 # "Answered" means that the model stopped asking for tools. It does not mean that the shelf will be
-# full. To know that, ignore what the model said and look at what the warehouse received.
+# full. To know that, ignore what the model said and look at what the warehouse received. A
+# judgement of that kind is a **verdict**.
 #
-# An `Item` has `sku`, `on_hand` and `reorder_point`. An `Order` has `sku` and `quantity`.
+# An `Item` has `sku`, `on_hand` and `reorder_point`. An `Order` has `sku` and `quantity`, which is
+# at least 1: the warehouse refuses an order for less.
 #
 # ### Exercise 4: verdict
 

@@ -49,7 +49,7 @@ ATTEMPTS = [
         "next_step",
         "stops early",
         edit={'["Observation:"]': '["Observation:", "Action: days"]'},
-        says="wrong place",
+        says="must let the thought",
     ),
     Wrong(
         "next_step",
@@ -277,6 +277,107 @@ ATTEMPTS = [
         def ungrounded(answer, sources):
             claimed, backed = (re.findall(r"-?\d+\.\d+|-?\d+", t) for t in (answer, " ".join(sources)))
             return sorted(set(claimed) - set(backed), key=claimed.index)
+        """,
+    ),
+    Right(
+        "react_prompt",
+        "solved from the text alone",
+        code=r"""
+        def react_prompt(tools):
+            text = f"{RULES}\n\nAvailable tools:\n"
+            for name, function in tools.items():
+                doc = inspect.getdoc(function)
+                if doc is None:
+                    doc = "(no description)"
+                first = doc.split("\n")[0]
+                text += f"* {name} -- {first}\n"
+            return text
+        """,
+    ),
+    Right(
+        "next_step",
+        "solved from the text alone",
+        code="""
+        def next_step(client, system, scratchpad):
+            messages = [
+                {"role": "system", "content": system},
+                {"role": "user", "content": scratchpad},
+            ]
+            response = client.chat.completions.create(
+                model=MODEL, messages=messages, stop=["Observation:"]
+            )
+            text = response.choices[0].message.content
+            return text.split("Observation:")[0].strip()
+        """,
+    ),
+    Right(
+        "parse_action",
+        "solved from the text alone",
+        code=r"""
+        def parse_action(step):
+            for line in step.split("\n"):
+                line = line.strip()
+                if not line.startswith("Action:") or not line.endswith('")'):
+                    continue
+                rest = line[len("Action:") : -2].lstrip()
+                if '("' not in rest:
+                    continue
+                name, argument = rest.split('("', 1)
+                if name.replace("_", "a").isalnum():
+                    return Action(name, argument)
+            raise ValueError('Please write Action: name("argument")')
+        """,
+    ),
+    Right(
+        "observe",
+        "solved from the text alone",
+        code="""
+        def observe(tools, action):
+            if action.tool not in tools:
+                return f"Error: choose from {list(tools.keys())}"
+            try:
+                result = tools[action.tool](action.argument)
+            except Exception as e:
+                return f"Error: {e}"
+            return f"{result}"
+        """,
+    ),
+    Right(
+        "run_react",
+        "solved from the text alone",
+        code=r"""
+        def run_react(client, tools, question, max_steps=10):
+            system = react_prompt(tools)
+            pad = question
+            for i in range(max_steps):
+                step = next_step(client, system, pad)
+                try:
+                    action = parse_action(step)
+                    if action.tool == "finish":
+                        return Outcome("answered", i + 1, action.argument)
+                    result = observe(tools, action)
+                except ValueError as e:
+                    result = f"{e}"
+                pad = f"{pad}\n{step}\nObservation: {result}"
+            return Outcome("turn_cap", max_steps)
+        """,
+    ),
+    Right(
+        "ungrounded",
+        "solved from the text alone",
+        code=r"""
+        def ungrounded(answer, sources):
+            pattern = r"-?\d+\.?\d*"
+            known = {}
+            for source in sources:
+                for number in re.findall(pattern, source):
+                    known[number.rstrip(".")] = True
+            missing = []
+            for number in re.findall(pattern, answer):
+                number = number.rstrip(".")
+                if number not in known and number not in missing:
+                    missing.append(number)
+            return missing
         """,
     ),
 ]

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Lab 04: ReAct
 #
-# *About 70 minutes.* In lab 03 the API handed you tool calls, neatly parted from the text. But a
-# model only ever writes text, and the first agents had nothing else. In this lab you run the same
-# loop on plain words. By the end you will be able to:
+# *About 70 minutes.* In lab 03 the API handed you tool calls, neatly parted from the text. Those
+# are **native** tool calls. But a model only ever writes text, and the first agents had nothing
+# else. In this lab you run the same loop on plain words. By the end you will be able to:
 #
 # - drive tools with a prompt, a parser and one growing string,
 # - stop a model from making up its own tool results, and notice when it makes up an answer,
@@ -306,6 +306,8 @@ def observe(tools: Tools, action: Action) -> str:
 
 # %% [markdown]
 # ## Close the loop
+#
+# `finish` is not in the registry: it is a word to your loop, and no tool runs for it.
 #
 # The model remembers nothing, so each request carries the whole scratchpad. Both halves of each
 # turn belong in it. Without the observation the model learns nothing, and without its own step it

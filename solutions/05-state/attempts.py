@@ -320,4 +320,127 @@ ATTEMPTS = [
             'type("User", (), {"ask": lambda self, question: answer})())'
         },
     ),
+    Wrong(
+        "update_task",
+        "done lost",
+        edit={UPDATED: "return State(state.request, {**state.task, **filled}, state.log)"},
+        says="new state's done",
+    ),
+    Wrong(
+        "advance",
+        "its own mistake caught and logged",
+        edit={"app.save(state.task)": "app.save(state)", "(KeyError, ValueError)": "Exception"},
+        says="should succeed",
+    ),
+    Right(
+        "update_task",
+        "solved from the text alone",
+        code="""
+        def update_task(state, changes):
+            task = dict(state.task)
+            for name, value in changes.items():
+                if name not in FIELDS:
+                    raise ValueError(f"unknown field {name}")
+                value = value.strip()
+                if value != "":
+                    task[name] = value
+            return replace(state, task=task)
+        """,
+    ),
+    Right(
+        "finalize_task",
+        "solved from the text alone",
+        code="""
+        def finalize_task(state):
+            if state.done:
+                raise ValueError("already done")
+            missing = []
+            for name in FIELDS:
+                if name not in state.task:
+                    missing.append(name)
+            if len(missing) > 0:
+                raise ValueError(f"{len(missing)} missing: {missing}")
+            return State(state.request, dict(state.task), list(state.log), True)
+        """,
+    ),
+    Right(
+        "advance",
+        "solved from the text alone",
+        code="""
+        def advance(state, action, app):
+            new = state
+            try:
+                if action.name == "ask_user":
+                    result = app.ask(action.arguments["question"])
+                elif action.name == "update_task":
+                    new = update_task(state, action.arguments)
+                    result = "Updated."
+                elif action.name == "finalize_task":
+                    new = finalize_task(state)
+                    app.save(new.task)
+                    result = "Saved."
+                else:
+                    result = f"Error: unknown action {action.name}"
+            except Exception as e:
+                new = state
+                result = f"Error: {e}"
+            log = list(state.log)
+            log.append(Event(action, result))
+            return replace(new, log=log)
+        """,
+    ),
+    Right(
+        "drive",
+        "solved from the text alone",
+        code="""
+        def drive(timeline, planner, stop, app):
+            states = list(timeline)
+            while stop.reason(states[-1]) is None:
+                action = planner.next_action(states[-1])
+                states.append(advance(states[-1], action, app))
+            print(f"{len(states)} states")
+            return Run(stop.reason(states[-1]), states)
+        """,
+    ),
+    Right(
+        "ModelPlanner",
+        "solved from the text alone",
+        code=r"""
+        class ModelPlanner:
+            def __init__(self, client):
+                self.client = client
+
+            def next_action(self, state):
+                text = f"The user said: {state.request}\n"
+                for name in FIELDS:
+                    text += f"{name} = {state.task.get(name, 'unknown')}\n"
+                for i, event in enumerate(state.log):
+                    text += f"Step {i + 1}: {event.action.name} {event.action.arguments} -> {event.result}\n"
+                messages = [
+                    {"role": "system", "content": SYSTEM},
+                    {"role": "user", "content": text},
+                ]
+                response = self.client.chat.completions.create(
+                    model=MODEL, messages=messages, tools=SCHEMAS
+                )
+                return read_action(response.choices[0].message)
+        """,
+    ),
+    Right(
+        "fork",
+        "solved from the text alone",
+        code="""
+        def fork(timeline, iteration, answer):
+            if iteration < 1 or iteration >= len(timeline):
+                raise ValueError(f"no iteration {iteration}")
+            state = timeline[iteration]
+            log = list(state.log)
+            if log[-1].action.name != "ask_user":
+                raise ValueError("not a question")
+            log[-1] = Event(log[-1].action, answer)
+            states = list(timeline[:iteration])
+            states.append(replace(state, log=log))
+            return states
+        """,
+    ),
 ]

@@ -73,6 +73,9 @@ print(backup)
 #
 # The cure is a rule: state is **immutable**. Nothing changes a state once it is made. To move on,
 # you make a new one, and the old one stays true for ever.
+#
+# The state below holds the task so far, and a log with one **event** for each action that was
+# tried. Unlike that of lab 04, this `Action` has named arguments.
 
 # %% setup="state"
 FIELDS = {"item": "What do you need?", "quantity": "How much do you need?"}  # and how to ask
@@ -213,7 +216,7 @@ show_loop(
 # |---|---|---|---|
 # | `ask_user` | `question` | `app.ask(question)` | The user's answer |
 # | `update_task` | The changes | Your `update_task` | `"Updated."` |
-# | `finalize_task` | None | Your `finalize_task`, then `app.save(task)` | `"Saved."` |
+# | `finalize_task` | None | Your `finalize_task`, then `app.save(state.task)` | `"Saved."` |
 #
 # ### Exercise 3: advance
 
@@ -275,7 +278,8 @@ show_timeline(by_hand)
 #
 # Two decisions are left: what to do next, and when to stop. The first is the job of a **planner**
 # and the second of a **stop condition**. Each is a `Protocol`: any object with the right method
-# will do, with no need to inherit from anything.
+# will do, with no need to inherit from anything. A `Run` is what the loop will return: why it
+# stopped, and its timeline.
 
 
 # %% setup="protocols"
