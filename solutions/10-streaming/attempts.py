@@ -391,4 +391,168 @@ ATTEMPTS = [
                 yield Ended(reason="cancelled", turns=whole + 1)
         """,
     ),
+    Right(
+        "assemble",
+        "solved from the text alone",
+        code="""
+        def assemble(chunks):
+            parts, slots, finish = [], {}, None
+            for chunk in chunks:
+                match chunk.choices:
+                    case []:
+                        continue
+                    case [choice, *_]:
+                        parts.append(choice.delta.content or "")
+                        finish = choice.finish_reason or finish
+                        for piece in choice.delta.tool_calls or []:
+                            if piece.index not in slots:
+                                slots[piece.index] = ToolCall(piece.id, piece.function.name, "")
+                            slots[piece.index].arguments += getattr(piece.function, "arguments", None) or ""
+            return Reply("".join(parts), list(slots.values()), finish)
+        """,
+    ),
+    Right(
+        "stream_reply",
+        "solved from the text alone",
+        code="""
+        async def stream_reply(client, messages, schemas):
+            stream = await client.chat.completions.create(
+                model=MODEL, messages=messages, tools=schemas, stream=True
+            )
+            seen = []
+            try:
+                async for chunk in stream:
+                    seen.append(chunk)
+                    match chunk.choices:
+                        case [choice, *_] if choice.delta.content:
+                            yield Text(choice.delta.content)
+            finally:
+                await stream.close()
+            yield assemble(seen)
+        """,
+    ),
+    Wrong(
+        "run_together",
+        "a yield inside a TaskGroup",
+        code="""
+        async def run_together(tools, calls):
+            queue = asyncio.Queue()
+
+            async def work(call):
+                queue.put_nowait(Finished(call, await dispatch_async(tools, call)))
+
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(work(call)) for call in calls]
+                try:
+                    for _ in calls:
+                        yield await queue.get()
+                finally:
+                    for task in tasks:
+                        task.cancel()
+        """,
+        says="inside a `TaskGroup`",
+    ),
+    Right(
+        "run_together",
+        "a queue, and a TaskGroup that never sees the GeneratorExit",
+        code="""
+        async def run_together(tools, calls):
+            queue = asyncio.Queue()
+
+            async def work(call):
+                queue.put_nowait(Finished(call, await dispatch_async(tools, call)))
+
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(work(call)) for call in calls]
+                try:
+                    for _ in calls:
+                        yield await queue.get()
+                except GeneratorExit:
+                    for task in tasks:
+                        task.cancel()
+        """,
+    ),
+    Right(
+        "batches",
+        "solved from the text alone",
+        code="""
+        def batches(calls, read_only):
+            out = []
+            for call in calls:
+                match out:
+                    case [*_, [first, *_] as last] if first.name in read_only and call.name in read_only:
+                        last.append(call)
+                    case _:
+                        out.append([call])
+            return out
+        """,
+    ),
+    Right(
+        "stream_agent",
+        "solved from the text alone",
+        code="""
+        async def stream_agent(client, tools, task, read_only=(), max_turns=8):
+            schemas = [schema_for(tool) for tool in tools.values()]
+            messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": task}]
+            inner = None
+            try:
+                for turn in range(1, max_turns + 1):
+                    inner = stream_reply(client, messages, schemas)
+                    async for event in inner:
+                        yield event
+                    match event:
+                        case Reply(finish_reason=None):
+                            yield Ended("dropped", turn)
+                            return
+                        case Reply(finish_reason="length"):
+                            yield Ended("cut_off", turn)
+                            return
+                        case Reply(calls=[], text=text):
+                            yield Ended("answered", turn, text)
+                            return
+                    messages.append(event.as_message())
+                    for batch in batches(event.calls, read_only):
+                        for call in batch:
+                            yield Started(call)
+                        inner = run_together(tools, batch)
+                        async for done in inner:
+                            messages.append(
+                                {"role": "tool", "tool_call_id": done.call.id, "content": done.result}
+                            )
+                            yield done
+                yield Ended("turn_cap", max_turns)
+            finally:
+                if inner is not None:
+                    await inner.aclose()
+        """,
+    ),
+    Right(
+        "supervise",
+        "solved from the text alone",
+        code="""
+        async def supervise(events, looks_wrong):
+            text, replies = "", 0
+            try:
+                async for event in events:
+                    yield event
+                    match event:
+                        case Text(text=more):
+                            text += more
+                            if looks_wrong(text):
+                                break
+                        case Reply():
+                            text, replies = "", replies + 1
+                else:
+                    return
+            finally:
+                await events.aclose()
+            yield Ended("cancelled", replies + 1)
+        """,
+    ),
+    Wrong(
+        "run_together",
+        "dispatch_async not awaited",
+        edit={"await dispatch_async": "dispatch_async"},
+        says="Await `dispatch_async`",
+    ),
 ]

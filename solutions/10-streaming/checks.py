@@ -62,6 +62,18 @@ async def drain(events: AsyncGenerator[Any, None]) -> list[Any]:
     return [event async for event in events]
 
 
+async def close(t: Trial, events: AsyncGenerator[Any, None]) -> None:
+    try:
+        await events.aclose()
+    except BaseExceptionGroup as group:
+        if not group.subgroup(GeneratorExit):
+            raise
+        t.fail(
+            "Closing your generator raised an exception group, because it was paused at a `yield` "
+            "inside a `TaskGroup`. Use `asyncio.create_task`, and cancel the tasks in a `finally`."
+        )
+
+
 async def read_to(t: Trial, events: AsyncGenerator[Any, None], name: str) -> None:
     async for event in events:
         if kind(event) == name:
@@ -85,13 +97,14 @@ async def expect_prompt_text(t: Trial, events: AsyncGenerator[Any, None], model:
 
 async def expect_hang_up(t: Trial, events: AsyncGenerator[Any, None], model: MockModel) -> None:
     await read_to(t, events, "Text")
-    await events.aclose()
+    await close(t, events)
     stream = progress(t, model)
     t.expect(stream.tokens <= 1, "Your generator was closed, but the stream was still read.")
     t.expect(
         stream.closed,
         "Your generator was closed, but the connection is still open and the server is still "
-        "writing. Leaving an `async for` does not close what it was reading.",
+        "writing. Leaving an `async for` does not close what it was reading, and nor does a "
+        "`close()` or `aclose()` that is not awaited.",
     )
 
 
@@ -124,7 +137,7 @@ def chunk(finish: str | None = None, **delta: object) -> ChatCompletionChunk:
 def expect_reply(t: Trial, actual: Any, expected: Any) -> None:
     t.equal(kind(actual), "Reply", "the type of the reply")
     t.equal(actual.text, expected.text, "the text")
-    likely = "Pieces of different calls take turns. Join each to the call with its `index`."
+    likely = "Pieces of different calls alternate. Join each to the call with its `index`."
     t.equal(actual.calls, expected.calls, "the calls", likely)
     likely = "Keep the one that a chunk gave. If none did, the reply is not whole: leave it None."
     t.equal(actual.finish_reason, expected.finish_reason, "the finish reason", likely)
@@ -322,7 +335,7 @@ class Bays:
         sys.set_asyncgen_hooks(finalizer=list[object]().append)
         self.may_end = lambda bay: bay == self.numbers[0] and len(self.begun) == 3
         await read_to(t, events, "Finished")
-        await events.aclose()
+        await close(t, events)
         t.expect(
             await comes_true(lambda: len(self.cancelled) == 2),
             "Your generator was closed, but two tools went on running. They were not cancelled.",
@@ -336,6 +349,10 @@ async def _(t: Trial) -> None:
     events = await drain(start(t, bays.tools, calls))
     t.equal(list(map(kind, events)), ["Finished"] * 4, "the events", "Yield one for each call.")
     results = {event.call.id: event.result for event in events}
+    unawaited = [result for result in results.values() if asyncio.iscoroutine(result)]
+    for coroutine in unawaited:
+        coroutine.close()
+    t.expect(not unawaited, "A result is a coroutine, so no tool ran. Await `dispatch_async`.")
     t.expect("Error" in results.pop("call_bad", ""), "A broken call must finish with its error.")
     expected = {c.id: str(bay * 2) for c, bay in zip(bays.calls, bays.numbers, strict=True)}
     t.equal(results, expected, "the results", "Each must stay with its own call.")
@@ -609,10 +626,11 @@ async def _(t: Trial) -> None:
         t.expect(run.read <= needed, "The plan had gone wrong, but its events were still read.")
         t.expect(
             run.closed or kind(event) != "Ended",
-            "`events` was still open when you yielded `Ended`, so the server was still writing.",
+            "`events` was still open when you yielded `Ended`, so the server was still writing. "
+            "First `await events.aclose()`.",
         )
     t.expect(run.read <= needed, "The run was cancelled, but its events were still read.")
-    expect_ending(t, seen, "cancelled", len(earlier) + 1)
+    expect_ending(t, seen, "cancelled", len(earlier) + 1, likely="The unfinished reply counts too.")
     t.equal(seen[:-1], run.all[:needed], "the events", "Pass on the `Text` that ends the run too.")
 
 
@@ -621,6 +639,6 @@ async def _(t: Trial) -> None:
     run = Run(t, sentence(t))
     events = start(t, run.events, lambda text: False)
     await read_to(t, events, "Text")
-    await events.aclose()
+    await close(t, events)
     t.expect(run.read == 1, "Your generator was closed, but the events were still read.")
     t.expect(run.closed, "Your generator was closed, but `events` was left open.")

@@ -101,9 +101,10 @@ for number, chunk in enumerate(chunks):
 # %% [markdown]
 # ## Put it back together
 #
-# The mock always makes its calls take turns. Many servers finish one call before they start the
-# next, but nothing obliges them to. Everything that you need is in `chunk.choices[0]`, when the
-# chunk has a choice at all.
+# From chunk 18 on, the two calls alternate. The mock always sends them so. Many servers finish one
+# call before they start the next, but nothing obliges them to.
+#
+# Everything that you need is in `chunk.choices[0]`, when the chunk has a choice at all.
 #
 # | Field | Holds |
 # |---|---|
@@ -115,7 +116,8 @@ for number, chunk in enumerate(chunks):
 # | `piece.function` | May itself be `None` in a later piece |
 # | `.finish_reason` | `None`, except in the one chunk that ends the reply |
 #
-# You will gather the pieces into these two classes.
+# You will gather the pieces into these two classes. A `Reply` cannot go into the history as it is:
+# when you come to the loop, append `reply.as_message()`.
 
 
 # %% setup="reply"
@@ -197,14 +199,20 @@ model = MockModel(clerk, faults={1: Fault.cut_stream()})
 assemble(model.client().chat.completions.create(**request, stream=True))
 
 # %% [markdown]
-# Some text and no tool calls: to the loop of lab 03, that is a final answer. Call such a stream
-# **dropped**. Give the fault `after_tokens=26` and you get half-written calls instead.
+# Some text and no tool calls: to the loop of lab 03, that is a final answer. Only
+# `finish_reason=None` gives it away. A stream that ends with no finish reason is **dropped**. Try
+# `Fault.cut_stream(after_tokens=26)`, and you get half-written calls as well.
 #
 # ## Pass it on as it comes
 #
-# `assemble` still waits for the end. To hand pieces on as they come, you will write an **async
-# generator**: an `async def` that contains `yield`. While it waits for the network, other work can
-# run. Its caller reads it with `async for`. A notebook lets you `await` at the top of a cell.
+# `assemble` still waits for the end. To do anything in the meantime, you need Python's `async`.
+#
+# Calling an `async def` function runs none of it. You get a **coroutine**, which does its work only
+# when you `await` it. While it waits for the network, other work can run. A notebook lets you write
+# `await` outside any function.
+#
+# An `async def` that contains `yield` is an **async generator**. Its caller does not await it, but
+# reads it with `async for`, an item at a time.
 #
 # A generator runs only when it is asked for its next item. In between, it is paused at a `yield`,
 # holding whatever it has open. Watch when "clean up" is printed.
@@ -231,16 +239,18 @@ async def read_one() -> None:
 await read_one()
 
 # %% [markdown]
-# Leaving the loop does not close the generator. `aclose()` does: it raises an exception at the
-# paused `yield`, so that `finally` and `with` blocks end. `async with aclosing(countdown()) as
-# numbers:` calls it for you, however the block is left.
+# Leaving the loop does not close the generator, although in JavaScript it would. Awaiting
+# `aclose()` does: it raises `GeneratorExit` at the paused `yield`, so that `finally` and `with`
+# blocks end. `async with aclosing(countdown()) as numbers:` calls it for you, however the block is
+# left.
 #
 # That matters here because a server goes on writing, and charging, until you hang up. With an
 # `AsyncOpenAI` client, `await client.chat.completions.create(..., stream=True)` gives a stream to
 # read with `async for`. `await stream.close()` hangs up, as does the end of `async with stream`.
 #
-# What your generators yield are **events**: small values that say what has just happened. `Reply`
-# is one, and here are the rest.
+# What your generators yield are **events**: small values that say what has just happened. Lab 05's
+# events were kept in a log, whereas these are for whoever is watching now. `Reply` is one, and here
+# are the rest.
 
 
 # %% setup="events"
@@ -340,7 +350,9 @@ async def dispatch_async(tools: AsyncTools, call: ToolCall) -> str:
 
 
 # %% [markdown]
-# `await` alone overlaps nothing: it waits for one thing to finish. For more you need **tasks**.
+# `await` alone overlaps nothing: it waits for one thing to finish. To overlap coroutines, hand each
+# to `asyncio`, which runs it in the background as a **task** (no relation to the task that you give
+# an agent).
 #
 # | In `asyncio` | Does |
 # |---|---|
@@ -348,6 +360,9 @@ async def dispatch_async(tools: AsyncTools, call: ToolCall) -> str:
 # | `await gather(*tasks)` | Waits for all of them, and gives a list of their results |
 # | `for soonest in as_completed(tasks)` | `await soonest` gives the result of whichever ends next |
 # | `task.cancel()` | Stops a task at its next `await`. Does nothing to one that has ended |
+#
+# If you know `asyncio.TaskGroup`, do not `yield` inside one. The group catches the `GeneratorExit`
+# and raises it again in an exception group, so `aclose()` crashes. Keep the tasks in a list.
 #
 # ### Exercise 3: run_together
 
@@ -523,8 +538,9 @@ print(warehouse.orders)
 # ## Stop it in mid-sentence
 #
 # Now for the hurried clerk. In a chat window a person presses Stop. Here a function stands in for
-# the person, and wraps the agent's events without the agent knowing. Bear in mind that a delta is
-# about four characters long, so no single event will ever hold the words "skip the stock check".
+# the person, and wraps the agent's events without the agent knowing. Bear in mind that the mock's
+# deltas are four characters long, so no single event will ever hold the words "skip the stock
+# check".
 #
 # ### Exercise 6: supervise
 
@@ -536,10 +552,13 @@ async def supervise(
     """Pass on each event as it comes, and cancel the run if a reply starts badly.
 
     After passing on a `Text`, give `looks_wrong` all the text of the current reply so far. A
-    `Reply` event ends a reply, and the next one starts from nothing. If it says True, read no
-    further event: close `events`, and only then yield `Ended("cancelled", turns)`, where `turns`
-    counts the replies so far, the unfinished one too. A run that ends by itself has its own
-    `Ended`. If this generator is closed early, close `events` as well.
+    `Reply` event ends a reply, and the next one starts from nothing.
+
+    If `looks_wrong` says True, read no further event. Close `events`, and only then yield
+    `Ended("cancelled", turns)`, where `turns` counts the replies so far, the unfinished one too.
+
+    A run that ends by itself has its own `Ended`: add nothing to it. If this generator is closed
+    early, close `events` as well.
     """
     ### BEGIN SOLUTION
     text, turn = "", 1
@@ -559,7 +578,7 @@ async def supervise(
 
 
 # %% [markdown] why="supervise"
-# Events go in and events come out, so wrappers like this one stack: a logger, a budget, a filter.
+# Events go in and events come out, so generators like this one stack: a logger, a budget, a filter.
 # The `else` of a loop runs only when there was no `break`. The last `yield` is outside the `with`
 # because a generator pauses there, and the server would be writing all the while.
 
@@ -593,9 +612,9 @@ print(f"Read {read} of {whole} reply tokens, and saved {whole - read}.")
 print(f"The request's {exchange.usage.prompt_tokens} tokens are paid for all the same.")
 
 # %% [markdown]
-# Change the phrase to `"placing all"` and see what a late objection saves. Only a mock can tell you
-# how long the reply would have been. A real server is also some tokens ahead of you when you hang
-# up, and not every provider stops at once.
+# Change the phrase in `skips_the_check` to `"placing all"`, run both cells again, and see what a
+# late objection saves. Only a mock can tell you how long the reply would have been. A real server
+# is also some tokens ahead of you when you hang up, and not every provider stops at once.
 #
 # Treat this as a way to save time and tokens, and not as a safeguard. A model can word its plan
 # differently, or act without announcing anything. Lab 12 builds the limits that hold regardless.

@@ -361,4 +361,136 @@ ATTEMPTS = [
             "        elif choice.message.tool_calls:": "        elif choice.message.tool_calls and turn == max_turns:\n            break\n        elif choice.message.tool_calls:"
         },
     ),
+    Right(
+        "is_transient",
+        "solved from the text alone",
+        code="""
+        def is_transient(error):
+            match error:
+                case openai.APIError(code="insufficient_quota"):
+                    return False
+                case openai.APIConnectionError() | TimeoutError() | ConnectionError():
+                    return True
+                case openai.APIStatusError(status_code=status):
+                    return status in (408, 429) or status >= 500
+            return False
+        """,
+    ),
+    Right(
+        "wait_time",
+        "solved from the text alone",
+        code="""
+        def wait_time(error, failures, rng):
+            try:
+                asked = float(error.response.headers["retry-after"])
+            except (AttributeError, KeyError, ValueError):
+                asked = 0
+            ceiling = min(30, 2 ** (failures - 1))
+            return asked + ceiling * (1 + rng.random()) / 2
+        """,
+    ),
+    Right(
+        "with_retries",
+        "solved from the text alone",
+        code="""
+        def with_retries(action, sleep, rng, max_tries=5, max_wait=120):
+            def attempt(n, left):
+                try:
+                    return action()
+                except Exception as error:
+                    delay = wait_time(error, n, rng)
+                    if not is_transient(error) or n >= max_tries or delay > left:
+                        raise
+                sleep(delay)
+                return attempt(n + 1, left - delay)
+
+            return attempt(1, max_wait)
+        """,
+    ),
+    Right(
+        "key_for",
+        "solved from the text alone",
+        code="""
+        def key_for(job, name, arguments):
+            body = json.dumps({"job": job, "tool": name, "args": arguments}, sort_keys=True)
+            return "idem_" + hashlib.sha256(body.encode()).hexdigest()[:32]
+        """,
+    ),
+    Wrong(
+        "safe_tool",
+        "the model's key overrides the harness's",
+        code="""
+        def safe_tool(tool, job, retry, read_only=False):
+            def wrapper(**kwargs):
+                match takes_key(tool), read_only:
+                    case True, _:
+                        key = key_for(job, tool.__name__, kwargs)
+                        return retry(lambda: tool(**{"idempotency_key": key, **kwargs}))
+                    case False, True:
+                        return retry(lambda: tool(**kwargs))
+                    case _:
+                        return tool(**kwargs)
+
+            return looking_like(tool, wrapper)
+        """,
+        says="of its own",
+    ),
+    Right(
+        "safe_tool",
+        "a match, and a key that overrides the model's",
+        code="""
+        def safe_tool(tool, job, retry, read_only=False):
+            def wrapper(**kwargs):
+                match takes_key(tool), read_only:
+                    case True, _:
+                        key = key_for(job, tool.__name__, kwargs)
+                        return retry(lambda: tool(**{**kwargs, "idempotency_key": key}))
+                    case False, True:
+                        return retry(lambda: tool(**kwargs))
+                    case _:
+                        return tool(**kwargs)
+
+            return looking_like(tool, wrapper)
+        """,
+    ),
+    Right(
+        "run_sturdy",
+        "solved from the text alone",
+        code="""
+        def run_sturdy(client, tools, task, retry, max_turns=8):
+            api = client.with_options(max_retries=0).chat.completions
+            schemas = [schema_for(tool) for tool in tools.values()]
+            messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": task}]
+            turns = 0
+            try:
+                while turns < max_turns:
+                    response = retry(lambda: api.create(model=MODEL, messages=messages, tools=schemas))
+                    turns += 1
+                    choice = response.choices[0]
+                    match choice.finish_reason, choice.message.tool_calls:
+                        case "length", _:
+                            messages.append({"role": "user", "content": CUT_OFF})
+                        case _, None | []:
+                            return Report("answered", turns, choice.message.content)
+                        case _, calls:
+                            messages += [choice.message, *answer_calls(tools, calls)]
+            except openai.APIError as error:
+                return Report("unavailable" if is_transient(error) else "refused", turns)
+            return Report("turn_cap", turns)
+        """,
+    ),
+    Wrong(
+        "safe_tool",
+        "no key for a tool that is read_only",
+        edit={"if takes_key(tool):": "if takes_key(tool) and not read_only:"},
+        says="always gets one",
+    ),
+    Wrong(
+        "run_sturdy",
+        "the cut-off reply sent back before the note",
+        edit={
+            'messages.append({"role": "user", "content": CUT_OFF})': 'messages += [choice.message, {"role": "user", "content": CUT_OFF}]'
+        },
+        says="Leave the cut-off reply out",
+    ),
 ]

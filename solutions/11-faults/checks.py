@@ -1,5 +1,6 @@
 """The checks and hints of lab 11. All waiting is done on a clock that the checks hand in."""
 
+import contextlib
 import functools
 import itertools
 import os
@@ -144,7 +145,7 @@ def _(t: Trial) -> None:
 
 @wait_time.case("adds what the server asked for")
 def _(t: Trial) -> None:
-    likely = "Add the whole of `retry-after` to the back-off."
+    likely = "Add the whole of `retry-after` to the back-off. It may have a fraction."
     for status, asked in [(429, t.random.randint(5, 20)), (503, 600), (429, 2.5)]:
         expect_waits(t, refusal(status, retry_after=asked), 2, asked + 1, asked + 2, likely)
 
@@ -411,6 +412,26 @@ def _(t: Trial) -> None:
     t.equal(sent, expected, "the keys", likely)
 
 
+@safe_tool.case("sends its own key, whatever else it is told")
+def _(t: Trial) -> None:
+    seat, sent = t.random.randint(1, 99), list[str]()
+
+    def book(seat: int, idempotency_key: str = "") -> None:
+        sent.append(idempotency_key)
+
+    t.answer(book, "job", retry_on(t, Clock()), read_only=True)(seat=seat)
+    likely = "A tool that takes a key always gets one, even if it is `read_only`."
+    t.equal(sent, [t.get("key_for")("job", "book", {"seat": seat})], "the keys", likely)
+    wrapped = t.answer(book, "job", retry_on(t, Clock()))
+    with contextlib.suppress(Exception):  # To refuse the call is as safe as to replace the key.
+        wrapped(seat=seat, idempotency_key="made-up")
+    t.expect(
+        "made-up" not in sent,
+        "The model sent an `idempotency_key` of its own, and it reached the tool in place of "
+        "yours. Replace it, or let the call fail.",
+    )
+
+
 def shaky(tries: list[int], failures: int) -> Callable[[int], int]:
     def visit_bay(bay: int) -> int:
         """Go to a bay."""
@@ -555,10 +576,16 @@ def _(t: Trial) -> None:
             return Reply("Done.", reason="The request shows the order.")
         return Reply(calls=[whole], reason="It was told of the cut, so it takes a smaller step.")
 
-    report = t.answer(t.model(wordy).client(), warehouse.tools, "Restock.", retry_on(t, Clock()))
+    model = t.model(wordy)
+    report = t.answer(model.client(), warehouse.tools, "Restock.", retry_on(t, Clock()))
     t.expect(
         all(order.sku != second.sku for order in warehouse.orders),
         "You ran a call from a reply that was cut off. Valid JSON does not make it safe.",
+    )
+    t.expect(
+        all(exchange.status == 200 for exchange in model.exchanges),
+        "The API refused your history. Leave the cut-off reply out of it, and answer every call "
+        "of a whole one.",
     )
     expect_one_order(t, warehouse, "After a cut, send `CUT_OFF` as a user message and go on.")
     expect_report(t, report, "answered", 3, "Done.", likely="A cut-off reply uses up a turn.")

@@ -50,7 +50,8 @@ MODEL = "gpt-4.1-mini"
 # ## Two ways to fail
 #
 # ABC-1 is still 22 short. As in lab 10, the mock can be told to have a fault on any request that
-# you choose. Here the third request meets a rate limit.
+# you choose. Here the third request meets a rate limit: the server turns it away, because you have
+# asked for too much in too short a time.
 
 # %%
 TASK = "Restock ABC-1 up to its reorder point."
@@ -63,8 +64,10 @@ except openai.APIError as error:
 print(warehouse.orders)
 
 # %% [markdown]
-# The caller sees a crash, and has no idea that an order went out. That is the loud way to fail.
-# For the quiet way, leave the model alone and give the warehouse a bad line.
+# The caller sees a crash, and has no idea that an order went out. That is the loud way to fail. For
+# the quiet way, leave the model alone and give the warehouse a bad line to its supplier.
+# `FlakyWarehouse` takes a list of mishaps, one for each try at an order: `"request lost"` on the
+# way there, or `"reply lost"` on the way back.
 
 # %% [markdown] predict=true
 # The order reaches the supplier, but the confirmation is lost, so the tool raises `TimeoutError`.
@@ -90,7 +93,8 @@ show_table(warehouse.log)
 # ## Which faults pass
 #
 # A fault is **transient** if the very same request may succeed a little later. Here is what the
-# `openai` client raises for six kinds of trouble.
+# `openai` client raises for six kinds of trouble. (`script("Hi.")` makes a mock that says just
+# that, whatever it is asked.)
 
 
 # %%
@@ -127,10 +131,13 @@ show_table(
 # Look at the first two rows. They have one class and one status, yet the first is over in seconds
 # and the second lasts until somebody pays.
 #
-# The classes fall into two families. An `openai.APIStatusError` means that the server answered,
-# and has `.status_code`, `.code` and `.response`. An `openai.APIConnectionError`, of which
-# `APITimeoutError` is one kind, means that no answer came, so it has no status and no response.
-# Your tools will raise neither, but Python's own `TimeoutError` and `ConnectionError`.
+# Every one of these classes is a kind of `openai.APIError`, and they fall into two families. An
+# `openai.APIStatusError` means that the server answered, and has `.status_code`, `.code` and
+# `.response`. An `openai.APIConnectionError`, of which `APITimeoutError` is one kind, means that no
+# answer came, so it has no status and no response.
+#
+# Your tools know nothing of `openai`. When their line fails, they raise Python's own `TimeoutError`
+# or `ConnectionError`.
 #
 # ### Exercise 1: is_transient
 
@@ -177,9 +184,11 @@ assert isinstance(too_fast, openai.APIStatusError)
 too_fast.response.headers.get("retry-after")
 
 # %% [markdown]
-# A header is text, and is often missing. The standard also allows a date there, which you need
-# only survive. Randomness is passed in as `rng`, so that a test can repeat it:
-# `rng.uniform(a, b)` is a number between `a` and `b`.
+# A header is text, such as `"7"` or `"2.5"`, and is often missing. It may also hold a date, which
+# you can treat as missing.
+#
+# Randomness is passed in as `rng`, so that a test can repeat it: `rng.uniform(a, b)` is a number
+# between `a` and `b`.
 #
 # ### Exercise 2: wait_time
 
@@ -299,7 +308,8 @@ def with_retries(
 
 # %% [markdown]
 # `functools.partial` fills in the settings, and leaves a `Retry`: a function that needs only the
-# action. Change the last fault to `Fault.quota()`, or the 7 to 3600.
+# action. The `lambda` hands over the request unmade, so that `retry` can make it as often as it
+# needs to. Change the last fault to `Fault.quota()`, or the 7 to 3600.
 
 # %%
 hello: Any = [{"role": "user", "content": "Hello?"}]
@@ -316,6 +326,9 @@ print("Statuses:", [exchange.status for exchange in model.exchanges])
 print("Waits:   ", [round(wait, 1) for wait in clock.waits])
 
 # %% [markdown]
+# Three faults, three waits, and the second wait is the server's 7 seconds plus your own. (The mock
+# notes a time-out as 408, although the client saw no status at all.)
+#
 # ## The write that landed
 #
 # Asking the model twice costs tokens, and changes nothing in the world. Now try the same `retry`
@@ -390,8 +403,12 @@ for job, arguments in [
 
 # %% [markdown]
 # The key is the harness's business. A model asked to supply one would make up a fresh one each
-# time, so it should not even see the parameter. You will wrap each tool in a function that looks
-# the same to the model and does the careful part inside. These two helpers see to the looks.
+# time, so it should not even see the parameter. If it sends one all the same, that key must never
+# reach the tool.
+#
+# As in lab 06, you will put each tool in a wrapper, which looks the same to the model and does the
+# careful part inside. Of these two helpers, the first says whether a tool takes a key, and the
+# second sees to the looks.
 
 
 # %% setup="key_helpers"
@@ -489,7 +506,7 @@ except openai.InternalServerError:
 
 # %% [markdown]
 # Retry in one layer only. For a short script the client's own retries will do. An agent needs its
-# own, with one policy for model and tools and a limit on the wait.
+# own, with the same rules for model and tools, and a limit on the wait.
 # `client.with_options(max_retries=0)` returns a copy of a client that leaves the retrying to you.
 #
 # One last fault arrives with status 200: a reply whose `finish_reason` is `"length"`. Its first
@@ -556,8 +573,9 @@ def run_sturdy(client: OpenAI, tools: Tools, task: str, retry: Retry, max_turns:
 # of its calls. The two failures have separate names because the caller must treat them differently.
 
 # %% [markdown]
-# Now sixty runs, on a line that gets steadily worse. Each request and each order
-# fails with the chance shown. A run passes if it answers and has ordered exactly 22.
+# Now compare the two agents, with ten runs each on three lines that go from bad to worse. Each
+# request and each order fails with the chance shown. A run passes if it answers and has ordered
+# exactly 22.
 
 
 # %%
@@ -588,8 +606,9 @@ show_table(
 )
 
 # %% [markdown]
-# Four steps must all go well, so one fault in ten sinks a third of plain runs on average.
-# Retries do not make an agent unsinkable, but they move the limit a long way.
+# A plain run needs three requests and one order all to go well, so one fault in ten sinks a third
+# of them on average. Ten runs show that only roughly. Retries do not make an agent unsinkable, but
+# they move the limit a long way.
 #
 # Last, a very bad day. The model is rate-limited, the supplier's confirmation is lost, and then
 # the model's server goes down for longer than you are willing to wait.
@@ -602,8 +621,8 @@ print(run_sturdy(model.client(), safe_tools(warehouse, "week-14", retry), TASK, 
 show_trace(model)
 
 # %% [markdown]
-# The trace numbers every request, failed ones too. Ten minutes later, a scheduler runs the job
-# again from the start.
+# The trace labels every request as a turn, failed ones too, while your report counts only the two
+# replies. Ten minutes later, a scheduler runs the job again from the start.
 
 # %%
 print(run_sturdy(MockModel(clerk).client(), safe_tools(warehouse, "week-14", retry), TASK, retry))
