@@ -60,6 +60,9 @@ def _(t: Trial) -> None:
     for mention in (f"\nCoverage is complete: {a}, {b}.", f" See [{b}].", f"\nCut: FS-002 [{b}]"):
         likely = "Only the first brackets of a line that starts with an item's id count."
         expect_matrix(t, drafted([a]) + mention, {a: ["FS-001"], b: []}, likely)
+    for line in (f"FS-TBD [{b}]: To follow.", f"FS-002 [{b}"):
+        likely = "An item's id ends in digits, and its brackets close."
+        expect_matrix(t, f"{drafted([a])}\n{line}", {a: ["FS-001"], b: []}, likely)
 
 
 @trace_matrix.case("matches whole ids only")
@@ -134,13 +137,15 @@ def _(t: Trial) -> None:
 
 @cover.case("stops at the cap, and reports the gaps of the last draft")
 def _(t: Trial) -> None:
-    requirements, cap = project(t.seed), 2 if t.is_lesson else t.random.choice([1, 3, 5])
+    requirements = dict(reversed(project(t.seed).items()))
+    cap = 2 if t.is_lesson else t.random.choice([1, 3, 5])
     ids = list(requirements)
     for last, missing in ((ids[2:], ids[:2]), (ids, [])):
         model = writing(t, *[drafted(ids[:1])] * (cap - 1), drafted(last))
         result = t.answer(model.client(), requirements, max_requests=cap)
         t.equal(len(model.exchanges), cap, "the number of requests", f"max_requests was {cap}.")
-        t.equal(result, (drafted(last), missing), "what you return", "Trace the last draft too.")
+        likely = "Trace the last draft too, and keep the order of `requirements`."
+        t.equal(result, (drafted(last), missing), "what you return", likely)
 
 
 resume_review = lab.exercise(
@@ -192,7 +197,8 @@ def _(t: Trial) -> None:
     for approved in (False, True):
         review, model, (one, two) = paused(t), t.model(writer), remarks(t)
         after = t.answer(model.client(), review, t.get("Decision")(approved, (one, two)))
-        t.equal(review, paused(t), "the review that was passed in", "Copy its requirements.")
+        changed = "You changed the review that was passed in. Copy its requirements."
+        t.expect(review == paused(t), changed)
         t.equal(after.status, "waiting", "the status", "Nobody has read the new draft yet.")
         wanted = {**project(t.seed), "RC-001": one, "RC-002": two}
         t.equal(after.requirements, wanted, "the requirements", "Every comment becomes one.")
@@ -276,6 +282,19 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     for silence in (None, TimeoutError()):
         reviewed(t, t.model(writer), [silence], "waiting", "With no answer, stop and keep waiting.")
+
+
+@run_review.case("takes neither an empty decision nor a bug for silence")
+def _(t: Trial) -> None:
+    answers = [t.get("Decision")(), t.get("Decision")(approved=True)]
+    likely = "An empty Decision changes nothing, but it is an answer: go on to the next round."
+    reviewed(t, t.model(writer), answers, "approved", likely)
+
+    def broken(review: object) -> None:
+        raise ZeroDivisionError
+
+    with t.raises(ZeroDivisionError, "You hid a bug in the reviewer. Catch only TimeoutError."):
+        t.answer(t.model(writer).client(), project(t.seed), broken)
 
 
 @run_review.case("does not approve when the rounds run out")
@@ -419,7 +438,10 @@ class Desk:
         got, after = t.answer(client, tools, saved, COSTLY, decisions, self.ledger, **options)
         likely = "Every call goes through `gate`, with the decisions and the ledger passed in."
         expect_orders(t, self.warehouse, orders, likely)
-        t.equal(got, status, "the status", "Test for each status in the docstring's order.")
+        likely = "Test for each status in the docstring's order."
+        if status == "turn_cap":
+            likely += " The cap is reached at `max_turns` replies, old ones included."
+        t.equal(got, status, "the status", likely)
         t.expect(isinstance(after, str), f"Return the history as JSON text, not {type(after)}.")
         before = json.loads(saved)
         t.equal(json.loads(after)[: len(before)], before, "the start of the history", "Only add.")

@@ -343,4 +343,210 @@ ATTEMPTS = [
             return decide
         """,
     ),
+    Wrong(
+        "run_until",
+        "no text passed on as None",
+        edit={'message.content or ""': "message.content"},
+        says="would mean that the reply had calls",
+    ),
+    Wrong(
+        "run_until",
+        "a cut-off reply taken to be free",
+        edit={"if response.usage else": "if not cut_off else"},
+        says="still paid for",
+    ),
+    Wrong(
+        "fatal_error",
+        "the kind read from any result",
+        edit={
+            'use.result.startswith(f"Error in {use.name}: {kind}: ")': 'use.result.split(": ")[1:2] == [kind]'
+        },
+        says="whole opening",
+    ),
+    Right(
+        "turn_cap",
+        "solved from the text alone",
+        code="""
+        class Limit:
+            def __init__(self, reason, limit):
+                self.reason = reason
+                self.limit = limit
+
+            def __call__(self, run):
+                used = {"turn_cap": len(run.turns), "time_limit": run.seconds, "token_budget": run.tokens}
+                if used[self.reason] < self.limit:
+                    return None
+                return Stop(self.reason)
+
+        def turn_cap(turns):
+            return Limit("turn_cap", turns)
+
+        def time_limit(seconds):
+            return Limit("time_limit", seconds)
+
+        def token_budget(tokens):
+            return Limit("token_budget", tokens)
+        """,
+    ),
+    Right(
+        "first_of",
+        "solved from the text alone",
+        code="""
+        class FirstOf:
+            def __init__(self, conditions):
+                self.conditions = list(conditions)
+
+            def __call__(self, run):
+                verdicts = []
+                for condition in self.conditions:
+                    verdicts.append(condition(run))
+                for kind in (Stop, Nudge):
+                    for verdict in verdicts:
+                        if isinstance(verdict, kind):
+                            return verdict
+                return None
+
+        def first_of(*conditions):
+            return FirstOf(conditions)
+        """,
+    ),
+    Right(
+        "run_until",
+        "solved from the text alone",
+        code="""
+        def run_until(client, tools, task, condition, clock=time.monotonic, system=SYSTEM):
+            began = clock()
+            schemas = []
+            for name in tools:
+                schemas.append(schema_for(tools[name]))
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+            turns = []
+            tokens = 0
+            while True:
+                response = client.chat.completions.create(model=MODEL, messages=messages, tools=schemas)
+                tokens += response.usage.total_tokens
+                reply = response.choices[0].message
+                if response.choices[0].finish_reason == "length":
+                    turns.append(())
+                    return Stop("cut_off"), RunSoFar(tuple(turns), tokens, clock() - began)
+                messages.append(reply)
+                uses = []
+                answer = None
+                if reply.tool_calls:
+                    for call in reply.tool_calls:
+                        result = answer_calls(tools, [call])[0]
+                        messages.append(result)
+                        uses.append(ToolUse(call.function.name, call.function.arguments, result["content"]))
+                else:
+                    answer = reply.content or ""
+                turns.append(tuple(uses))
+                run = RunSoFar(tuple(turns), tokens, clock() - began, answer)
+                verdict = condition(run)
+                if isinstance(verdict, Stop):
+                    return verdict, run
+                if isinstance(verdict, Nudge):
+                    messages.append({"role": "user", "content": verdict.text})
+                elif len(uses) == 0:
+                    messages.append({"role": "user", "content": CARRY_ON})
+        """,
+    ),
+    Right(
+        "goal_check",
+        "solved from the text alone",
+        code="""
+        class GoalCheck:
+            def __init__(self, missing, every):
+                self.missing = missing
+                self.every = every
+
+            def __call__(self, run):
+                left = self.missing()
+                if left is None:
+                    return Stop("goal_met")
+                if len(run.turns[-1]) == 0 or len(run.turns) % self.every == 0:
+                    return Nudge(left)
+                return None
+
+        def goal_check(missing, remind_every=4):
+            return GoalCheck(missing, remind_every)
+        """,
+    ),
+    Right(
+        "no_progress",
+        "solved from the text alone",
+        code="""
+        def comparable(turn):
+            calls = []
+            for use in turn:
+                try:
+                    arguments = ("json", json.loads(use.arguments))
+                except ValueError:
+                    arguments = ("text", use.arguments)
+                calls.append((use.name, arguments, use.result))
+            return calls
+
+        def no_progress(run):
+            for period, span in ((1, 3), (2, 4), (3, 6)):
+                if len(run.turns) < span:
+                    continue
+                tail = run.turns[-span:]
+                repeats = True
+                for index in range(period, span):
+                    if comparable(tail[index]) != comparable(tail[index - period]):
+                        repeats = False
+                if repeats:
+                    return Stop("no_progress")
+            return None
+
+        class Stalled:
+            def __init__(self, state, patience):
+                self.state = state
+                self.patience = patience
+                self.seen = [copy.deepcopy(state())]
+
+            def __call__(self, run):
+                self.seen.append(copy.deepcopy(self.state()))
+                if len(self.seen) <= self.patience:
+                    return None
+                for earlier in self.seen[-self.patience - 1 :]:
+                    if earlier != self.seen[-1]:
+                        return None
+                return Stop("stalled")
+
+        def stalled(state, patience=6):
+            return Stalled(state, patience)
+        """,
+    ),
+    Right(
+        "fatal_error",
+        "solved from the text alone",
+        code="""
+        class FatalError:
+            def __init__(self, kinds):
+                self.kinds = kinds
+
+            def __call__(self, run):
+                for use in run.turns[-1]:
+                    parts = use.result.split(": ", 2)
+                    if len(parts) == 3 and parts[0].startswith("Error in ") and parts[1] in self.kinds:
+                        return Stop("fatal_error", use.result)
+                return None
+
+        class HandOver:
+            def __init__(self, tool):
+                self.tool = tool
+
+            def __call__(self, run):
+                for use in run.turns[-1]:
+                    if use.name == self.tool and not use.result.startswith("Error"):
+                        return Stop("handed_over", use.arguments)
+                return None
+
+        def fatal_error(*kinds):
+            return FatalError(kinds)
+
+        def hand_over(tool):
+            return HandOver(tool)
+        """,
+    ),
 ]

@@ -238,6 +238,10 @@ def _(t: Trial) -> None:
     seen = drive(t, model, Scraper(), {2: t.get("Stop")("enough")})
     t.equal(seen[0].answer, "", "`run.answer` after an empty reply")
     t.equal(history(model)[-1], ("user", t.get("CARRY_ON")), "the message after the empty reply")
+    model = t.model(script(Reply("", refused=True)))  # a refusal has None as its content
+    [run] = drive(t, model, Scraper(), {1: t.get("Stop")("enough")})
+    likely = "Its `content` is None, but an answer of None would mean that the reply had calls."
+    t.equal(run.answer, "", "`run.answer` after a reply with no text", likely)
 
 
 @run_until.case("does not trust a reply that was cut off")
@@ -248,10 +252,13 @@ def _(t: Trial) -> None:
         def condition(run: Any, model: MockModel = model) -> None:
             t.expect(len(model.exchanges) < 2, "You asked the condition about a cut-off reply.")
 
-        stop, run = t.answer(model.client(), site.tools, TASK, condition)
+        stop, run = t.answer(model.client(), site.tools, TASK, condition, site.clock)
         t.expect(site.fetches == 1, "You ran a call from a reply that was cut off.")
         expect(t, stop, "cut_off", "for a reply that was cut off")
         t.equal([len(turn) for turn in run.turns], [1, 0], "the number of calls in each turn")
+        tokens = sum(exchange.usage.total_tokens for exchange in model.exchanges)
+        t.equal(run.tokens, tokens, "`run.tokens`", "A reply that is cut off is still paid for.")
+        t.equal(run.seconds, FETCH_SECONDS, "`run.seconds`", "Record the time at this exit too.")
 
 
 goal_check = lab.exercise(
@@ -449,6 +456,7 @@ def _(t: Trial) -> None:
     condition, real = t.answer("PermissionError"), failed("PermissionError", "403")
     for use in (
         ("fetch", "{}", f"From our help page: {real[2]}"),
+        ("fetch", "{}", "Help: PermissionError: what it means"),
         failed("TimeoutError", "not a PermissionError: try later"),
         failed("PermissionErrorPage", "slow"),
     ):
@@ -463,7 +471,8 @@ def _(t: Trial) -> None:
     arguments = json.dumps({"question": f"Is {t.random.randint(1, 99)} right?"})
     turns = [[LOOK], [LOOK, (tool, arguments, "Sent, with no Error."), LOOK]]
     stop = t.get("hand_over")(tool)(so_far(t, turns))
-    expect(t, stop, "handed_over", f"after a call to {tool}", "Look at every call of the turn.")
+    likely = 'Look at every call of the turn. Only a result that starts with "Error" has failed.'
+    expect(t, stop, "handed_over", f"after {tool} gave {turns[1][1][2]!r}", likely)
     t.expect(arguments in stop.detail, f"The detail {stop.detail!r} should include {arguments}.")
 
 

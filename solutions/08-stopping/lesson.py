@@ -36,8 +36,8 @@ MODEL = "gpt-4.1-mini"
 # The folded cells below hold what labs 02 and 03 built. Run them; click one to read it. You need:
 #
 # - `schema_for(function)`, which describes a tool to the model.
-# - `answer_calls(tools, calls)`, which runs a reply's tool calls and returns a tool message for
-#   each: a dict whose `content` is the result, or the error, as text.
+# - `answer_calls(tools, calls)`, which puts each of a reply's tool calls through `dispatch` and
+#   returns a tool message for each: a dict whose `content` is the result, or the error, as text.
 # - `run_agent(client, tools, task, max_turns=8)`, the loop of lab 03, and its system prompt
 #   `SYSTEM`.
 
@@ -51,7 +51,8 @@ MODEL = "gpt-4.1-mini"
 # ends with a sensible sentence: "If a fetch fails, retry." A cap once cut a long job short, so
 # somebody raised it to a million.
 #
-# Today the shop has redesigned its page, and the price table is gone.
+# Today the shop has redesigned its page, and the price table is gone. In the code below, `site` is
+# that world: it holds the tools, a clock, and the prices saved so far.
 
 # %% [markdown] predict=true
 # Every fetch now fails with the same error. What ends the run?
@@ -82,9 +83,13 @@ print("Prices saved:", site.saved)
 # You could add an `if` to the loop for this, and another for the next surprise. Soon nobody could
 # read the loop, or test one exit without the others. So take the exits out of it.
 #
-# A **stop condition** is a function that looks at the run so far, after every turn, and returns one
-# of three things: a `Stop`, which ends the run and names the reason; a `Nudge`, which is a message
-# that sends the model back to work; or `None`, for no objection.
+# Lab 05 met the stop condition as a protocol, whose one method gave a reason or None. Here it is a
+# plain function, with more to say. After every turn it looks at the run so far, and returns one of
+# three things:
+#
+# - a `Stop`, which ends the run and names the reason;
+# - a `Nudge`. A **nudge** is a message from the harness that sends the model back to work;
+# - `None`, for no objection.
 
 # %%
 show_loop(
@@ -146,7 +151,8 @@ def final_answer(run: RunSoFar) -> Stop | None:
 # three, since one turn can make ten calls, take ten minutes or hold a whole book.
 #
 # A brake needs a setting, so each function below takes the setting and *returns a condition*:
-# `turn_cap(3)` is a function, and `turn_cap(3)(run)` is its decision.
+# `turn_cap(3)` is a condition, and `turn_cap(3)(run)` is its decision. Return anything that can be
+# called like that: an inner function, a lambda, or an object with a `__call__` method.
 #
 # ### Exercise 1: turn_cap, time_limit and token_budget
 
@@ -225,12 +231,16 @@ def first_of(*conditions: Condition) -> Condition:
 # condition, so a team can keep its standard brakes in one `first_of` and put that inside another.
 
 # %% [markdown]
+# ## A loop that obeys
+#
 # Now the loop. It is lab 03's, with the exits taken out and a record kept. It no longer ends just
 # because the model has gone quiet: that is for the condition to decide.
 #
-# A response's tokens are in `response.usage.total_tokens`. A call has `.function.name` and
-# `.function.arguments`. The clock is a parameter, so that five minutes can be tested in a moment.
-# Like `time.monotonic`, it returns seconds, and does not start from zero.
+# For the record, a turn's tokens are in `response.usage.total_tokens`, and a call has
+# `.function.name` and `.function.arguments`. A reply with no text may have None as its `content`.
+#
+# The clock is a parameter, so that five minutes can be tested in a moment. Like `time.monotonic`,
+# it returns seconds, and does not start from zero.
 #
 # ### Exercise 3: run_until
 
@@ -253,7 +263,8 @@ def run_until(
     - On None after a reply with no calls, add CARRY_ON in the same way.
 
     One exit stays in the loop. If `finish_reason` is "length", run none of the calls and do not ask
-    the condition: count the turn as one with no calls, and return a Stop with the reason "cut_off".
+    the condition. Record it as a turn with no calls, with its tokens and time, and return a Stop
+    with the reason "cut_off".
     """
     ### BEGIN SOLUTION
     schemas = [schema_for(tool) for tool in tools.values()]
@@ -285,11 +296,12 @@ def run_until(
 # %% [markdown] why="run_until"
 # The top half does a turn and writes it down, and the bottom half obeys. The clock is read after
 # the tools have run, because that is where the time goes. A nudge comes after the results, since
-# the API allows nothing between a call and its answer.
+# the API allows nothing between a call and its answer. A reply with no calls goes back as `answer`,
+# because the API also refuses a message that has neither calls nor content.
 
 # %% [markdown]
 # The same page, the same model and the same instruction to retry. Afterwards, swap the cap for a
-# `time_limit(10)`.
+# `time_limit(10)`. (A trace shows what the model was sent, so the last call has no result in it.)
 
 # %%
 site = Scraper("changed page")
@@ -317,8 +329,8 @@ print("The world says:", site.missing())
 # world instead. It is lab 03's verdict, moved inside the loop, where there is still time to act on
 # it. You supply a function such as `site.missing`, which says what is left to do.
 #
-# The same function mends **drift**: the agent is busy, but no longer with your task. It never
-# claims to be done, so the check also has to speak up now and then unasked.
+# The same function mends **drift**: the agent is busy, but no longer with your task. Such an agent
+# never claims to be done, so the check also has to speak up now and then unasked.
 #
 # ### Exercise 4: goal_check
 
@@ -354,9 +366,12 @@ def goal_check(missing: Callable[[], str | None], remind_every: int = 4) -> Cond
 # tends to get the same answer again. A goal check can nudge for ever, so it always needs a brake.
 
 # %% [markdown]
-# It takes the place of `final_answer`, whose stop would beat its nudge. Below, the model claims
-# success too early, and then wanders off into the shop's blog. Step through the trace to find both
-# nudges, then try `remind_every=8`. (One reminder cures the mock. A real model may need more.)
+# Use `goal_check` in place of `final_answer`, not beside it. A stop beats a nudge, so
+# `final_answer` would let the false "done" through.
+#
+# Below, the model claims success too early, and then wanders off into the shop's blog. Step through
+# the trace to find both nudges, then try `remind_every=8`. (One reminder cures the mock. A real
+# model may need more.)
 
 # %%
 site = Scraper("distraction")
@@ -394,7 +409,7 @@ show_trace(model)
 #
 # The third never repeats itself, so only the world can give it away. `stalled` watches some state
 # that ought to be changing, such as `lambda: site.saved`. It is the one condition here with a
-# memory of its own, so you make a new one for each run.
+# memory of its own (a `nonlocal` variable, or an attribute), so you make a new one for each run.
 #
 # Beware of comparing arguments as text. A model may write `{"a": 1, "b": 2}` on one turn and
 # `{"b":2,"a":1}` on the next.
@@ -540,7 +555,8 @@ def hand_over(tool: str) -> Condition:
 # ## The playground
 #
 # You now have every part. The panel below runs your `run_until` with your conditions, each time
-# that you change a control. If no condition has stopped a run after 40 turns, it pulls the plug.
+# that you change a control. Choose a trouble for the site, and the conditions that guard against
+# it. If none has stopped the run after 40 turns, the panel pulls the plug.
 
 # %% [markdown] predict=true
 # On "endless pages", every fetch succeeds and offers a new next page, with no prices on it. With

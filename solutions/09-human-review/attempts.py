@@ -46,7 +46,7 @@ ATTEMPTS = [
             rows = {key: [] for key in requirements}
             for line in draft.splitlines():
                 item, _, rest = line.partition(" [")
-                if item.startswith("FS-") and item[3:].isdigit():
+                if item.startswith("FS-") and item[3:].isdigit() and "]" in rest:
                     for key in rest.split("]")[0].replace(" ", "").split(","):
                         rows.get(key, []).append(item)
             return rows
@@ -360,4 +360,173 @@ ATTEMPTS = [
         """,
     ),
     Right("resume_run", "the SDK's own dict", edit={"model_dump(exclude_none=True)": "to_dict()"}),
+    Wrong(
+        "trace_matrix",
+        "a placeholder taken for an item",
+        edit={r"FS-\d+": r"FS-\w+"},
+        says="ends in digits",
+    ),
+    Wrong(
+        "cover",
+        "gaps sorted",
+        edit={"return draft, gaps(draft)": "return draft, sorted(gaps(draft))"},
+        says="keep the order",
+    ),
+    Wrong(
+        "run_review",
+        "every error taken for silence",
+        edit={"except TimeoutError": "except Exception"},
+        says="Catch only TimeoutError",
+    ),
+    Wrong(
+        "run_review",
+        "an empty decision taken for silence",
+        edit={"if decision is None": "if decision in (None, Decision())"},
+        says="it is an answer",
+    ),
+    Right(
+        "trace_matrix",
+        "solved from the text alone",
+        code="""
+        def trace_matrix(requirements, draft):
+            matrix = {}
+            for key in requirements:
+                matrix[key] = []
+            for line in draft.splitlines():
+                item, opened, rest = line.partition(" [")
+                cited, closed, _ = rest.partition("]")
+                if not (opened and closed and item.startswith("FS-") and item[3:].isdigit()):
+                    continue
+                for key in cited.split(","):
+                    key = key.strip()
+                    if key in matrix and item not in matrix[key]:
+                        matrix[key].append(item)
+            return matrix
+        """,
+    ),
+    Right(
+        "cover",
+        "solved from the text alone",
+        code="""
+        class Gaps:
+            def __init__(self, requirements):
+                self.requirements = requirements
+
+            def __call__(self, draft):
+                matrix = trace_matrix(self.requirements, draft)
+                gaps = []
+                for key in self.requirements:
+                    if len(matrix[key]) == 0:
+                        gaps.append(key)
+                return gaps
+
+        def cover(client, requirements, draft="", max_requests=4):
+            gaps = Gaps(requirements)
+            made = 0
+            while made < max_requests and gaps(draft):
+                draft = ask_writer(client, requirements, draft, gaps(draft))
+                made += 1
+            return draft, gaps(draft)
+        """,
+    ),
+    Right(
+        "resume_review",
+        "solved from the text alone",
+        code="""
+        def resume_review(client, review, decision):
+            if review.status != "waiting" or decision is None:
+                return replace(review)
+            if len(decision.comments) == 0:
+                return replace(review, status="approved" if decision.approved else "waiting")
+            requirements = dict(review.requirements)
+            for comment in decision.comments:
+                number = 1
+                while "RC-" + str(number).zfill(3) in requirements:
+                    number += 1
+                requirements["RC-" + str(number).zfill(3)] = comment
+            draft, missing = cover(client, requirements, review.draft)
+            return Review("incomplete" if missing else "waiting", requirements, draft, review.draft)
+        """,
+    ),
+    Right(
+        "run_review",
+        "solved from the text alone",
+        code="""
+        def run_review(client, requirements, reviewer, max_rounds=3):
+            review = start_review(client, requirements)
+            rounds = 0
+            while review.status == "waiting" and rounds < max_rounds:
+                rounds += 1
+                try:
+                    decision = reviewer(review)
+                except TimeoutError:
+                    decision = None
+                if decision is None:
+                    break
+                review = resume_review(client, review, decision)
+            return review
+        """,
+    ),
+    Right(
+        "gate",
+        "solved from the text alone",
+        code="""
+        def gate(tools, call, costly, decisions, ledger):
+            name = call["function"]["name"]
+            arguments = call["function"]["arguments"]
+            if name not in costly:
+                return dispatch(tools, name, arguments)
+            key = ticket(call)
+            if key not in ledger:
+                if key not in decisions or decisions[key] is None:
+                    return None
+                if decisions[key] is not True:
+                    return DECLINED
+                ledger[key] = UNCERTAIN
+                ledger[key] = dispatch(tools, name, arguments)
+            return ledger[key]
+        """,
+    ),
+    Right(
+        "resume_run",
+        "solved from the text alone",
+        code="""
+        class History:
+            def __init__(self, saved):
+                self.messages = json.loads(saved)
+
+            def __call__(self, status):
+                return status, json.dumps(self.messages, indent=2)
+
+            def replies(self):
+                total = 0
+                for message in self.messages:
+                    if message["role"] == "assistant":
+                        total += 1
+                return total
+
+        def resume_run(client, tools, saved, costly, decisions, ledger, max_turns=8):
+            history = History(saved)
+            schemas = []
+            for tool in tools.values():
+                schemas.append(schema_for(tool))
+            while True:
+                for call in unanswered(history.messages):
+                    result = gate(tools, call, costly, decisions, ledger)
+                    if result is None:
+                        return history("waiting")
+                    history.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+                last = history.messages[-1]
+                if last["role"] == "assistant" and not last.get("tool_calls"):
+                    return history("answered")
+                if history.replies() >= max_turns:
+                    return history("turn_cap")
+                response = client.chat.completions.create(
+                    model=MODEL, messages=history.messages, tools=schemas
+                )
+                if response.choices[0].finish_reason == "length":
+                    return history("cut_off")
+                history.messages.append(response.choices[0].message.model_dump(exclude_none=True))
+        """,
+    ),
 ]

@@ -105,14 +105,18 @@ print(first_draft)
 
 # %%
 print("Every id is in the text:", all(key in first_draft for key in PORTAL))
-print("And by the same test:   ", "UR-004" in "FS-009 [UR-0041]: The system shall ...")
+print("UR-004 is in UR-0041:   ", "UR-004" in "FS-009 [UR-0041]: The system shall ...")
 
 # %% [markdown]
+# So a search of the text is fooled in two ways: by a mention that is not a citation, and by an id
+# that is part of a longer one.
+#
 # ## The inner loop: what code can check
 #
 # A reviewer would find that gap, if they were fresh and read every line. But it is clerical work,
 # and a program never tires of it. A **traceability matrix** lists, for each requirement, the items
-# that cover it. An empty row is a gap, whatever the draft says about itself.
+# that cover it. An empty row is a gap, whatever the draft says about itself. (Auditors say that a
+# covered requirement is *traced*. That has nothing to do with the trace of a run.)
 #
 # ### Exercise 1: trace_matrix
 
@@ -300,8 +304,8 @@ show_review(start_review(panel_client, PORTAL), respond, trace_matrix)
 
 # %% [markdown]
 # Your clicks were the outer loop. Now write it down, with the reviewer as a parameter. At work
-# that is a function that posts to a chat or a ticket queue. In a test it is a few lines of script,
-# so that no test waits for a person.
+# that is a function that posts the draft to a chat, or sends it by email. In a test it is a few
+# lines of script, so that no test waits for a person.
 #
 # ### Exercise 4: run_review
 
@@ -317,7 +321,8 @@ def run_review(
 
     In a round, show the latest review to `reviewer` once, and resume it with their decision.
     Stop when the review is not "waiting" (which may be at once), after `max_rounds` rounds, or
-    when the reviewer gives no answer: they return None, or raise TimeoutError.
+    when the reviewer gives no answer: they return None, or raise TimeoutError. Let any other
+    exception through. Any Decision is an answer and uses up a round, even an empty one.
     """
     ### BEGIN SOLUTION
     review = start_review(client, requirements)
@@ -338,10 +343,11 @@ def run_review(
 # %% [markdown] why="run_review"
 # This loop never sets a status. So running out of time or of rounds leaves the review "waiting",
 # ready to be resumed, and cannot turn into a yes. Nobody is asked to read an incomplete draft.
+# Only the time-out is caught, so that a bug in `reviewer` does not pass for a busy person.
 
 # %% [markdown] predict=true
 # Dana, a scripted reviewer, makes those two comments, and approves the next version. How many of
-# the requirements does your code trace again before she sees it?
+# the requirements does your code check again before she sees it?
 #
 # - [ ] Two: her comments, since the other five have passed already :: They passed in another text.
 #   A revision rewrites the whole document.
@@ -418,12 +424,14 @@ show_matrix(second.requirements, trace_matrix(second.requirements, second.draft)
 #
 # ## Your own requirements
 #
-# Paste yours below, one a line, each with an id. Or put a file beside this notebook and use
-# `load_requirements("mine.csv")`: UTF-8 text in the same form, or CSV with columns headed ID and
-# Requirement. A missing or repeated id is reported with its line.
+# Paste yours below, one a line, each starting with an id such as `REQ-7` or `4.1.2`. A table from a
+# spreadsheet or from Markdown will do too, with columns headed ID and Requirement. For a UTF-8 file
+# beside this notebook, use `load_requirements("mine.csv")`. A missing or repeated id is reported
+# with its line.
 #
-# To keep the result, add `Path("specification.md").write_text(document, encoding="utf-8")`. To
-# review it first, call `show_review(own, respond, trace_matrix)`.
+# To keep this draft, add `Path("specification.md").write_text(document, encoding="utf-8")`. To
+# review it, call `show_review(own, respond, trace_matrix)`. That leaves `document` as it was, so
+# copy the reviewed version from "As Markdown" in the panel.
 
 # %%
 mine = read_requirements("""
@@ -440,7 +448,8 @@ print(document)
 #
 # A draft can be reviewed after it is written, because writing it harmed nobody. An order cannot be
 # unsent. For a **costly** tool, one that spends, sends or deletes, the person has to come between
-# the model's call and your running it. So, back to the warehouse.
+# the model's call and your running it. The code that holds a call until they approve is a **gate**.
+# So, back to the warehouse.
 
 # %% [markdown] predict=true
 # The model asks to order 22 units, and a manager says yes. You note that `create_restock_order` is
@@ -459,7 +468,7 @@ print(document)
 # the tickets that have been acted on. Write in it *before* acting: if the process dies half way,
 # it is better to leave a person a question than to send a second order.
 #
-# From here on a call is a plain dict, as it is in JSON:
+# A call that waits has to be saved, so from here on it is a plain dict, as it is in JSON:
 # `{"id": ..., "function": {"name": ..., "arguments": ...}}`.
 
 # %% setup="approval"

@@ -29,6 +29,7 @@ CLEAN = {"UR-1": "Log in, then out.", "UR-2": "Pay in € at the café."}
         "UR-1\tLog in, then out.\nUR-2\tPay in € at the café.",
         'ID,Requirement\nUR-1,"Log in,\nthen out."\n,\nUR-2,Pay in € at the café.\n',
         "Portal;;\n;;\nText;No.;Req ID\nLog in, then out.;1;UR-1\nPay in € at the café.;2;UR-2",
+        "| ID | Text |\n|:-| - |\n| UR-1 | Log in, then out. |\n| UR-2 | Pay in € at the café. |",
         'Q3-2026 list\n"id", "text"\n"UR-1", "Log in, then out."\nUR-2, Pay in € at the café.',
     ],
 )
@@ -60,6 +61,8 @@ def test_ids_may_be_plain_numbers():
         ("ID,Text\nLog in,", "Line 2: 'Log in' is not an id"),
         ("UR-1: a\nUR-2:", "Line 2: UR-2 has no text"),
         ("ID,Text\nUR-1,Log in, then out", "Line 2: there are more than 2 columns"),
+        ("| ID | Text |\n|---|---|\n| UR-1 | a | b |", "Line 3: there are more than 2 columns"),
+        ("UR-1: a line that\n  wraps", "Line 2: .* one requirement a line"),
         ('ID,Text\nUR-1,"a\nUR-2,b', "Line 2: check the quotes"),
         ("ID,Requirement,Description\nUR-1,a,b", "'Requirement' and 'Description'"),
         ("ID,Text\n", "no requirements"),

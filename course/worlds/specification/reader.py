@@ -24,6 +24,7 @@ _LINE = re.compile(
 )
 _ROW = re.compile(rf'\s*"?{_ID}"? *([{_DELIMITERS}])', re.IGNORECASE)
 _TITLE = re.compile(r"\s*(#(?!\d)|```)")
+_RULE = re.compile(r"\s*+\|(?: *+:?-++:? *+\|)++\s*+")  # under the header of a Markdown table
 _ID_HEADINGS = re.compile(r"(user)?(req|requirement|urs?)?(id|ref|reference|key|no|number)")
 _TEXT_HEADINGS = re.compile(r"(user|req|requirement)?(requirements?|text|description|statement)")
 
@@ -59,8 +60,9 @@ def read_requirements(text: str) -> dict[str, str]:
         if not re.fullmatch(_ID, key):
             found = f"{clip(written_id, 40)!r} is not an id" if key else "the id is missing"
             raise UnusableInput(
-                f"Line {line}: {found}. Give {clip(wording, 60)!r} an id such as UR-001. (A title "
-                "starts with #, and a header names the columns ID and Requirement.)"
+                f"Line {line}: {found}. Give {clip(wording, 60)!r} an id such as UR-001. (Write "
+                "one requirement a line, as in UR-001: text. A title starts with #, and a header "
+                "names the columns ID and Requirement.)"
             )
         if key in requirements:
             raise UnusableInput(f"Line {line}: {key} is already used on line {first_seen[key]}.")
@@ -80,6 +82,11 @@ def read_requirements(text: str) -> dict[str, str]:
 
 def _entries(lines: list[str]) -> Iterator[Entry]:
     """A header near the top settles the format. Without one, the first requirement does."""
+    if any(map(_RULE.fullmatch, lines[:_HEADER_WITHIN])):
+        lines = [
+            "" if _RULE.fullmatch(line) else line.strip().removeprefix("|").removesuffix("|")
+            for line in lines
+        ]
     for index, line in enumerate(lines[:_HEADER_WITHIN]):
         if _ROW.match(line) or _LINE.fullmatch(" ".join(line.split())):
             continue  # "UR-1: Export name, id, text" is no header.
