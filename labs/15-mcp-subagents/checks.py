@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import openai
@@ -81,31 +81,35 @@ async def _(t: Trial) -> None:
     t.equal(placed, [(item.sku, item.shortfall)], "the orders")
 
 
-async def failure_text(t: Trial, error: Exception) -> str:
-    def weigh() -> Any:
-        """Weigh a pallet."""
-        raise error
+async def failure_texts(t: Trial, *errors: Exception) -> Iterator[str]:
+    """What the caller is told when a tool raises each of these in turn."""
 
-    t.about(f"a tool that raises {error!r}")
+    def weigh(pallet: int) -> Any:
+        """Weigh a pallet."""
+        raise errors[pallet]
+
     async with served(t, {"weigh": weigh}) as session:
-        result = await session.call_tool("weigh", {})
-    t.equal(result.is_error, True, "`is_error`", "Whatever a tool returns counts as success.")
-    return text_of(result)
+        results = [await session.call_tool("weigh", {"pallet": n}) for n in range(len(errors))]
+
+    def text(error: Exception, result: Any) -> str:
+        t.about(f"a tool that raises {error!r}")
+        t.equal(result.is_error, True, "`is_error`", "Whatever a tool returns counts as success.")
+        return text_of(result)
+
+    return map(text, errors, results)
 
 
 @serve.case("sends the message of an expected failure")
 async def _(t: Trial) -> None:
     message = f"No pallet {t.random.randint(100, 999)}"
-    for error in (LookupError(message), ValueError(message)):
-        text = await failure_text(t, error)
+    for text in await failure_texts(t, LookupError(message), ValueError(message)):
         t.expect(message in text, f"The message was hidden: the caller got only {text!r}.")
 
 
 @serve.case("keeps the message of a crash to itself")
 async def _(t: Trial) -> None:
     secret = f"password-{t.random.randint(1000, 9999)}"
-    for error in (ConnectionError(secret), RuntimeError(secret)):
-        text = await failure_text(t, error)
+    for text in await failure_texts(t, ConnectionError(secret), RuntimeError(secret)):
         t.expect(secret not in text, f"A secret left the server: {text!r}. Catch only two kinds.")
 
 
@@ -171,15 +175,19 @@ async def _(t: Trial) -> None:
     )
 
 
-@call_remote.case("falls back on structured content")
-async def _(t: Trial) -> None:
-    data = {"pallets": t.random.randint(1, 99), "full": True}
+async def expect_json(t: Trial, data: dict[str, object]) -> None:
     text = await remote_text(t, lambda _: {"content": [], "structuredContent": data})
     try:
         parsed = json.loads(text)
     except ValueError:
-        t.fail(f"Expected the structured content as JSON, but you returned {text!r}.")
+        t.fail(f"Expected the structured content, {data}, as JSON, but you returned {text!r}.")
     t.equal(parsed, data, "the JSON that you return")
+
+
+@call_remote.case("falls back on structured content")
+async def _(t: Trial) -> None:
+    await expect_json(t, {"pallets": t.random.randint(1, 99), "full": True})
+    await expect_json(t, {})
     t.equal(await remote_text(t, lambda _: {"content": []}), "", "the text of an empty result")
 
 
@@ -255,6 +263,17 @@ async def _(t: Trial) -> None:
         t.equal(toolbox[name].schema, expected, f"the schema of {name}")
 
 
+ONE_DICT = "A `run` takes one parameter: a dict that holds all the arguments."
+
+
+def run_of(t: Trial, tool: Any) -> Any:
+    try:
+        inspect.signature(tool.run).bind({})
+    except TypeError:
+        t.fail(f"Your `run` cannot be called as `run(arguments)`. {ONE_DICT}")
+    return tool.run
+
+
 @discover.case("gives each tool its own `run`")
 async def _(t: Trial) -> None:
     listed = catalogue(t)[:2]
@@ -262,7 +281,7 @@ async def _(t: Trial) -> None:
     async with connection as session:
         toolbox = await t.answer(session)
         for name in (tool["name"] for tool in listed):
-            text = await toolbox[name].run({"shelf": 100})
+            text = await run_of(t, toolbox[name])({"shelf": 100})
             likely = "Functions made in a loop share its variable, and so all call the last tool."
             t.equal(calls[-1:], [(name, {"shelf": 100})], "the call that was sent", likely)
             t.equal(text, f"Error: {name}", "what `run` returns", "Go through `call_remote`.")
@@ -350,7 +369,7 @@ async def _(t: Trial) -> None:
 
 @run_async.case("stops when the budget is gone, whoever spent it")
 async def _(t: Trial) -> None:
-    turns = 2 if t.is_lesson else t.random.randint(3, 4)
+    turns = 2 if t.is_lesson else 3
     t.about(f"a budget of {2 * turns}, and a tool that spends a turn whenever it runs")
     budget, seen = t.get("Budget")(2 * turns), []
 
@@ -368,6 +387,18 @@ async def _(t: Trial) -> None:
     outcome = await t.answer(client, tools, "Think again.", t.get("Budget")(0))
     t.equal(len(model.exchanges) - turns, 0, "the requests made on an empty budget", likely)
     expect_outcome(t, outcome, "turn_cap", 0)
+
+
+@run_async.case("works with another kind of budget")
+async def _(t: Trial) -> None:
+    spends: list[None] = []
+    methods = {"left": property(lambda _: 1 - len(spends)), "spend": lambda _: spends.append(None)}
+    budget = type("Ticket", (t.get("Budget"),), methods)(2)
+    t.about("a subclass of Budget whose own `left` and `spend` allow one request")
+    model = t.model(script(Call.of("count"), "Done."))
+    await t.answer(model.async_client(), toolbox_of(t, count=list), "Count.", budget)
+    likely = "Go by `budget.left` and `budget.spend()`, and leave `turns` and `spent` alone."
+    t.equal(len(model.exchanges), 1, "the number of requests", likely)
 
 
 @run_async.case("keeps its history apart from a run inside it")
@@ -394,12 +425,12 @@ async def _(t: Trial) -> None:
     warehouse = Warehouse(t.seed)
     order = Call.of(ORDER, sku=warehouse.items[0].sku, quantity=2)
     bad = Reply(calls=[Call.of("get_price"), Call("get_stock", '{"sku": ')])
-    for cut in (Reply(calls=[order], truncated=True), Reply("I have", truncated=True)):
-        client = t.model(script(bad, cut, "Done.")).async_client()
+    for replies in ([bad, Reply(calls=[order], truncated=True)], [Reply("I have", truncated=True)]):
+        client = t.model(script(*replies, "Done.")).async_client()
         tools = toolbox_of(t, **warehouse.tools)
         outcome = await t.answer(client, tools, "Restock.", t.get("Budget")(5))
         t.expect(not warehouse.orders, "You ran a call from a reply that was cut off.")
-        expect_outcome(t, outcome, "cut_off", 2)
+        expect_outcome(t, outcome, "cut_off", len(replies))
 
 
 share = lab.exercise(
@@ -483,7 +514,7 @@ def team(t: Trial, model: MockModel, turns: int, *depth: int) -> tuple[Any, Any]
     t.equal(list(tools), ["count"], "`tools` afterwards", "Return a new dict.")
     t.equal(sorted(toolbox), ["count", "delegate"], "the names in the toolbox")
     t.equal(toolbox["delegate"].schema, t.get("DELEGATE"), "the schema of delegate")
-    return toolbox["delegate"].run, budget
+    return run_of(t, toolbox["delegate"]), budget
 
 
 @with_delegate.case("gives each subagent only its brief, and returns only its answer")
@@ -492,7 +523,12 @@ async def _(t: Trial) -> None:
     model = t.model(script(Call.of("count"), report))
     delegate, budget = team(t, model, 20)
     for number, task in enumerate(["Count aisle 1.", "Count aisle 2."]):
-        result = await delegate({"task": task})
+        try:
+            result = await delegate({"task": task})
+        except openai.BadRequestError:
+            if model.exchanges[-1].request["messages"][-1].get("content") == {"task": task}:
+                t.fail(f"The subagent's task was the whole dict, not its text. {ONE_DICT}")
+            raise
         t.expect(len(model.exchanges) > 2 * number, "No subagent ran. Await `run_async`.")
         sent = requests_of(model)[2 * number]
         history = [message.text for message in sent.messages if message.role != "system"]
@@ -507,7 +543,7 @@ async def _(t: Trial) -> None:
 
 @with_delegate.case("stops a subagent at half of what is left, and says so")
 async def _(t: Trial) -> None:
-    left = 5 if t.is_lesson else t.random.randint(6, 9)
+    left = 5 if t.is_lesson else t.random.randint(6, 7)
     t.about(f"a subagent that never finishes, and a parent with {left} turns left")
     model = t.model(lambda conversation: Reply("Counting.", [Call.of("count")]))
     delegate, budget = team(t, model, left + 10)
@@ -536,7 +572,7 @@ async def _(t: Trial) -> None:
 
 @with_delegate.case("goes as deep as the limit, and no deeper")
 async def _(t: Trial) -> None:
-    depth = 2 if t.is_lesson else t.random.randint(3, 4)
+    depth = 2 if t.is_lesson else 3
     t.about(f"a model that delegates whenever it can, depth={depth}")
     model = t.model(lambda sent: buck_passer(sent) or Reply("I did it myself."))
     delegate, _ = team(t, model, 200, depth)
@@ -550,7 +586,7 @@ async def _(t: Trial) -> None:
 
 @with_delegate.case("keeps a subagent's own subagents within its share")
 async def _(t: Trial) -> None:
-    turns = 12 if t.is_lesson else t.random.randint(10, 15)
+    turns = 8 if t.is_lesson else t.random.randint(9, 11)
     t.about(f"subagents that never finish, a budget of {turns}, depth=2")
 
     def tireless(sent: Conversation) -> Reply:

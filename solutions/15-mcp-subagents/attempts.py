@@ -209,7 +209,7 @@ ATTEMPTS = [
         edit={'"turn_cap", turns': '"turn_cap", budget.spent'},
         says="this run made itself",
     ),
-    Wrong("run_async", "nothing spent", edit={"budget.spend()": "pass"}, says="Spend one turn"),
+    Wrong("run_async", "nothing spent", edit={"budget.spend()\n": "pass\n"}, says="Spend one turn"),
     Right(
         "run_async",
         "a counter and dumped messages",
@@ -358,5 +358,164 @@ ATTEMPTS = [
             '            return "Error: turn_cap. There is no budget for a subagent."\n'
             "        toolbox = "
         },
+    ),
+    Wrong(
+        "call_remote",
+        "an empty dict taken for no result",
+        edit={"structured_content is not None": "structured_content"},
+        says="{}, as JSON",
+    ),
+    Wrong(
+        "discover",
+        "a `run` that takes keywords",
+        edit={RUN: "lambda **arguments: call_remote(session, tool.name, arguments)"},
+        says="takes one parameter",
+    ),
+    Wrong(
+        "run_async",
+        "counts by hand",
+        edit={"budget.spend()\n": "budget.spent += 1\n"},
+        says="leave `turns` and `spent` alone",
+    ),
+    Wrong(
+        "run_async",
+        "works out for itself what is left",
+        edit={"budget.left > 0": "budget.spent < budget.turns"},
+        says="Go by `budget.left`",
+    ),
+    Wrong(
+        "with_delegate",
+        "the dict taken for the task",
+        edit={'arguments["task"]': "arguments"},
+        says="the whole dict",
+    ),
+    Right(
+        "serve",
+        "solved from the text alone",
+        code="""
+        def expose(function):
+            @functools.wraps(function)
+            def wrapper(**kwargs):
+                try:
+                    return function(**kwargs)
+                except (LookupError, ValueError) as error:
+                    raise ToolError(f"{type(error).__name__}: {error}") from error
+
+            return wrapper
+
+        def serve(tools):
+            server = MCPServer("warehouse", log_level=None)
+            for function in tools.values():
+                server.add_tool(expose(function))
+            return server
+        """,
+    ),
+    Right(
+        "call_remote",
+        "solved from the text alone",
+        code="""
+        def render_block(block):
+            return block["text"] if block["type"] == "text" else f"[{block['type']}]"
+
+        def render(result):
+            if result["content"]:
+                return "\\n".join(map(render_block, result["content"]))
+            structured = result["structured_content"]
+            return "" if structured is None else json.dumps(structured, sort_keys=True, indent=2)
+
+        async def call_remote(session, name, arguments):
+            try:
+                result = (await session.call_tool(name, arguments)).model_dump()
+            except MCPError as error:
+                return f"Error: {error}"
+            return ("Error: " if result["is_error"] else "") + render(result)
+        """,
+    ),
+    Right(
+        "discover",
+        "solved from the text alone",
+        code="""
+        async def list_all(session):
+            cursor, found = None, []
+            while True:
+                page = (await session.list_tools(cursor=cursor)).model_dump()
+                found += page["tools"]
+                cursor = page["next_cursor"]
+                if cursor is None:
+                    return found
+
+        def to_tool(session, spec):
+            schema = make_schema(spec["name"], spec["description"] or "", spec["input_schema"])
+            return Tool(schema, functools.partial(call_remote, session, spec["name"]))
+
+        async def discover(session, allowed=None):
+            specs = [s for s in await list_all(session) if allowed is None or s["name"] in allowed]
+            return {spec["name"]: to_tool(session, spec) for spec in specs}
+        """,
+    ),
+    Right(
+        "run_async",
+        "solved from the text alone",
+        code="""
+        async def ask(client, messages, tools):
+            schemas = [tool.schema for tool in tools.values()]
+            response = await client.chat.completions.create(model=MODEL, messages=messages, tools=schemas)
+            return response.model_dump()["choices"][0]
+
+        async def tool_message(tools, call):
+            content = await dispatch_async(tools, call["function"]["name"], call["function"]["arguments"])
+            return {"role": "tool", "tool_call_id": call["id"], "content": content}
+
+        async def run_async(client, tools, task, budget, system=SYSTEM):
+            messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+            turns = 0
+            while budget.left > 0:
+                choice = await ask(client, messages, tools)
+                budget.spend()
+                turns += 1
+                message = choice["message"]
+                if choice["finish_reason"] == "length":
+                    return Outcome("cut_off", turns)
+                if not message["tool_calls"]:
+                    return Outcome("answered", turns, message["content"])
+                messages.append(message)
+                for call in message["tool_calls"]:
+                    messages.append(await tool_message(tools, call))
+            return Outcome("turn_cap", turns)
+        """,
+    ),
+    Right(
+        "Share",
+        "solved from the text alone",
+        code="""
+        class Share(Budget):
+            def __init__(self, parent, fraction=0.5):
+                super().__init__(int(parent.left * fraction))
+                self._up = parent
+
+            @property
+            def left(self):
+                return max(0, min(self.turns - self.spent, self._up.left))
+
+            def spend(self):
+                self.spent += 1
+                self._up.spend()
+        """,
+    ),
+    Right(
+        "with_delegate",
+        "solved from the text alone",
+        code="""
+        def describe(outcome):
+            return outcome.answer if outcome.reason == "answered" else f"Error: {vars(outcome)}"
+
+        def with_delegate(client, tools, budget, depth=1):
+            async def delegate(arguments):
+                share = Share(budget)
+                toolbox = with_delegate(client, tools, share, depth - 1)
+                return describe(await run_async(client, toolbox, arguments["task"], share))
+
+            return dict(tools) | ({"delegate": Tool(DELEGATE, delegate)} if depth else {})
+        """,
     ),
 ]

@@ -101,7 +101,7 @@ print(result.content)
 
 # %% [markdown] predict=true
 # For `ABC-01`, `get_stock` raises "No such SKU: ABC-01. Did you mean ABC-1?". What does
-# `call_tool` do?
+# `session.call_tool` do?
 #
 # - [ ] It raises that `LookupError` in your code :: An exception cannot cross to another program,
 #   which need not even be in Python. Only data can.
@@ -166,14 +166,15 @@ def serve(tools: Tools) -> MCPServer:
 # an exception class of their own, since a bug can raise `KeyError` too.
 
 # %% [markdown]
-# The server also checks arguments against the schema before your function runs. Add a bad call of
-# your own.
+# Here is one good call and four bad ones. The last two never reach your wrapper, since the server
+# first checks the name, and the arguments against the schema. Add a bad call of your own.
 
 # %%
 calls: list[tuple[str, dict[str, Any]]] = [
     ("get_stock", {"sku": "ABC-1"}),
     ("get_stock", {"sku": "ABC-01"}),
     ("create_restock_order", {"sku": "ABC-1", "quantity": -4}),
+    ("create_restock_order", {"sku": "ABC-1"}),
     ("delete_everything", {}),
 ]
 server, rows = serve(Warehouse().tools), []
@@ -205,7 +206,7 @@ async def call_remote(session: Client, name: str, arguments: dict[str, Any]) -> 
 
     Join all the blocks in order, with a newline between them. A text block gives its text, and any
     other gives its type in square brackets, such as "[image]". If there are no blocks, use the
-    structured content as JSON, or "" if there is none.
+    structured content as JSON, or "" if it is None.
 
     For an error result, return "Error: " and then that text.
     For an MCPError, return "Error: " and then its message.
@@ -231,7 +232,9 @@ async def call_remote(session: Client, name: str, arguments: dict[str, Any]) -> 
 # ## Discovery
 #
 # A remote tool has no Python signature to read, so from here on a tool carries its schema with it.
-# A **toolbox** is a registry of such tools, and `dispatch_async` is your `dispatch` for it.
+# Beside the schema is `run`, an async function that takes all the arguments as one dict:
+# `await tool.run({"sku": "ABC-1"})`. A **toolbox** is a registry of such tools, and
+# `dispatch_async` is your `dispatch` for it.
 
 
 # %% setup="toolbox"
@@ -272,8 +275,8 @@ async def dispatch_async(tools: Toolbox, name: str, arguments: str) -> str:
 # is not `None`, there is more: ask again with `list_tools(cursor=...)`.
 #
 # Think before you take everything. A server can add a tool tomorrow, and its descriptions go
-# straight into your prompt, so lab 12 applies to them. Naming the tools that you want is least
-# privilege, and saves context too.
+# straight into your prompt, where they can carry an injection. Naming the tools that you want is
+# lab 12's least privilege, and saves context too.
 #
 # ### Exercise 3: discover
 
@@ -282,8 +285,8 @@ async def dispatch_async(tools: Toolbox, name: str, arguments: str) -> str:
 async def discover(session: Client, allowed: Collection[str] | None = None) -> dict[str, Tool]:
     """Return a toolbox of the server's tools, from every page of its list. Call none of them.
 
-    Each schema has the server's name, description ("" if it has none) and input schema.
-    Each `run` calls that tool through `call_remote`.
+    Each schema has the tool's name, description ("" if it has none) and input schema, as listed.
+    Each `run` takes a dict of arguments, and calls its own tool through `call_remote`.
     If `allowed` is not None, keep only the tools that it names, which may be none.
     """
     ### BEGIN SOLUTION
@@ -311,10 +314,14 @@ async def discover(session: Client, allowed: Collection[str] | None = None) -> d
 # %% [markdown]
 # ## The loop, once more
 #
-# Your loop needs two changes. It awaits: `await client.chat.completions.create(...)` on an
-# `AsyncOpenAI`, and `await dispatch_async(tools, call.function.name, call.function.arguments)`.
+# This is lab 03's loop, on Chat Completions: append the reply's message, and answer each of its
+# `tool_calls` with `{"role": "tool", "tool_call_id": call.id, "content": result}`. It needs two
+# changes.
 #
-# And its turn cap becomes an object, a **budget**, because soon a tool will spend turns too.
+# First, it awaits: `await client.chat.completions.create(...)` on an `AsyncOpenAI`, and
+# `await dispatch_async(tools, call.function.name, call.function.arguments)`.
+#
+# Second, its turn cap becomes an object, a budget of turns, because a tool will soon spend some.
 
 
 # %% setup="budget"
@@ -346,6 +353,7 @@ async def run_async(
 
     Every request offers all the tools and holds the whole history. Run calls one at a time.
     Make a request only if the budget has a turn left, and spend that turn before running any call.
+    Use only `budget.left` and `budget.spend()`, since a subclass of Budget may redefine them.
     A tool may spend from the same budget, or start another run, while it works.
 
     - "cut_off": a reply's `finish_reason` was "length". Run none of its calls.
@@ -407,7 +415,8 @@ show_trace(model)
 # Most local servers are programs that the harness starts, and talks to in lines of JSON over their
 # standard input and output. This way of connecting is called **stdio**. (Remote servers use HTTP,
 # and `Client` then takes a URL.) Below, only what is passed to `Client` is new. The warehouse
-# exists in the other process alone, so its order book is out of this notebook's reach.
+# exists in the other process alone, so its order book is out of this notebook's reach. To stay
+# short, the program leaves out your wrappers.
 
 # %%
 SERVER_PROGRAM = """
@@ -554,7 +563,8 @@ def with_delegate(client: AsyncOpenAI, tools: Toolbox, budget: Budget, depth: in
 
     It holds `tools` and, unless `depth` is 0, a tool "delegate" with the schema DELEGATE.
     Each call of that tool runs a subagent with `run_async`:
-    - its task is the argument "task", and it knows nothing of its parent or of earlier subagents;
+    - its task is the "task" in the dict of arguments, and it knows nothing of its parent or of
+      earlier subagents;
     - its budget is a share of half of what `budget` has left at the time of the call;
     - it has `tools`, and may delegate from its own share, so long as there are never more than
       `depth` levels of subagents.
@@ -584,6 +594,10 @@ def with_delegate(client: AsyncOpenAI, tools: Toolbox, budget: Budget, depth: in
 # held by your code and are not arguments of the tool, so no model can ask for more. The error warns
 # that work may be half done, since a parent that simply tries again could order twice.
 
+# %% [markdown]
+# Now the same job, by a parent that can delegate. `show_team` gives each agent a row, with its
+# task, its turns and its largest prompt. The single agent comes first, for comparison.
+
 
 # %%
 async def run_team(model: Any, task: str, turns: int = 20, depth: int = 1) -> None:
@@ -600,9 +614,9 @@ show_team(alone)
 await run_team(MockModel(stocktaker), STOCKTAKE)
 
 # %% [markdown]
-# The same orders, and compare the largest prompts. No agent ever holds more than one listing, and
-# the parent holds none. The price is twice as many requests, each of which takes time. For a job
-# with small results, that price buys nothing: use one agent.
+# The orders are the same, and the largest prompt is less than half the size. No agent ever holds
+# more than one listing, and the parent holds none. The price is twice as many requests, each of
+# which takes time. For a job with small results, that price buys nothing: use one agent.
 #
 # Now try the guards. First, too small a budget. The parent is told which jobs were left undone, and
 # still has a turn in which to say so. The third subagent has no row, since its share came to
@@ -629,10 +643,12 @@ await run_team(MockModel(buck_passer), "Restock aisle 1.", turns=40, depth=2)
 # ### Written question
 #
 # Below, one task with a condition is given first to a single agent and then to a team. The single
-# agent obeys the condition, and the team does not. Step through the team's trace. In three to five
-# sentences: in which turn was the condition lost, and why is the subagent not to blame? Suggest a
-# change that would keep the order from being placed, whatever any model writes, and that does not
-# give subagents their parent's history.
+# agent obeys the condition, and the team does not. Step through the team's trace, which numbers the
+# turns of the parent and its subagents in one sequence.
+#
+# In three to five sentences: in which turn was the condition lost, and why is the subagent not to
+# blame? Suggest a change that would keep the order from being placed, whatever any model writes,
+# and that does not give subagents their parent's history.
 #
 # (The mock always writes briefs this short. Real models do it only sometimes, which is harder to
 # catch.)
