@@ -7,7 +7,7 @@ from mock_llm import Call, Conversation, Quirk, Reply
 from mock_llm.reading import number_after, value_after
 
 TOOLS = frozenset({"get_stock"})
-MOST_SKUS = 25
+MOST_SKUS, MOST_MENTIONS = 25, 50  # so that no request, however long, keeps the mock busy
 LOOK, ORDER = "get_stock", "create_restock_order"
 
 SKU = re.compile(r"\b(?!RO-\d)(?:[A-Z][A-Z0-9]{0,11}[-_]){1,4}[A-Z]{0,6}\d[A-Z0-9]{0,11}\b")
@@ -162,7 +162,7 @@ def _mentions(conversation: Conversation, sku: str) -> list[str]:
         passages += [
             text[m.start() : end] for m, end in zip(marks, ends, strict=True) if m[0] == sku
         ]
-    return passages
+    return passages[:MOST_MENTIONS]
 
 
 def _call(conversation: Conversation, name: str, sku: str, quantity: int | None = None) -> Call:
