@@ -279,7 +279,7 @@ ATTEMPTS = [
         "find_stages",
         "outputs paired by position",
         edit={
-            "[outputs.get(call.id) for call in reply.calls]": "[v for k, v in outputs.items() if k in [c.id for c in reply.calls]]"
+            "[outputs.get(call.id) for call in reply.calls]": "[v for k, v in outputs.items() if k in [c.id for c in reply.calls]] or [None] * len(reply.calls)"
         },
         says="pairs outputs that come in another order",
     ),
@@ -329,6 +329,146 @@ ATTEMPTS = [
                     found.insert(0, Stages(len(sent), e.reply.text or "", [c.name for c in calls], [outputs.get(c.id) for c in calls]))
                 outputs.update((i["call_id"], i["output"]) for i in sent if "output" in i)
             return found
+        """,
+    ),
+    Wrong(
+        "run_responses",
+        "the output appended as one item",
+        edit={KEPT: "[[i.to_dict() for i in response.output], *answers]"},
+        says="not `append`",
+    ),
+    Wrong(
+        "run_with_maf",
+        "a limit on errors that is one too low",
+        edit={'per_request": max_turns': 'per_request": max(1, max_turns - 1)'},
+        says="Tools were forbidden",
+    ),
+    Wrong(
+        "find_stages",
+        "an empty output taken for none",
+        edit={"outputs.get(call.id)": "outputs.get(call.id) or None"},
+        says="Only one that was never sent",
+    ),
+    Right(
+        "responses_tool",
+        "solved from the text alone",
+        code="""
+        def responses_tool(function):
+            def all_required(parameters):
+                return set(parameters["properties"]) == set(parameters["required"])
+
+            spec = dict(schema_for(function)["function"])
+            closed = {**spec["parameters"], "additionalProperties": False}
+            return {"type": "function", **spec, "parameters": closed, "strict": all_required(closed)}
+        """,
+    ),
+    Right(
+        "answer_items",
+        "solved from the text alone",
+        code="""
+        def as_dict(item):
+            return item if isinstance(item, dict) else item.model_dump()
+
+        def answer_items(tools, output):
+            def answer(call):
+                result = dispatch(tools, call["name"], call["arguments"])
+                return {"type": "function_call_output", "call_id": call["call_id"], "output": result}
+
+            return [answer(item) for item in map(as_dict, output) if item["type"] == "function_call"]
+        """,
+    ),
+    Right(
+        "run_responses",
+        "solved from the text alone",
+        code="""
+        def dump_items(response):
+            return [item.model_dump() for item in response.output]
+
+        def run_responses(client, tools, task, system=SYSTEM, max_turns=8):
+            settings = {"model": MODEL, "instructions": system, "store": False}
+            settings["tools"] = [responses_tool(tool) for tool in tools.values()]
+            history = [{"type": "message", "role": "user", "content": task}]
+            for turn in range(1, max_turns + 1):
+                response = client.responses.create(input=history, **settings)
+                if response.status == "incomplete":
+                    return Outcome("cut_off", turn)
+                items = dump_items(response)
+                answers = answer_items(tools, response.output)
+                if not answers:
+                    return Outcome("answered", turn, response.output_text)
+                history = history + items + answers
+            return Outcome("turn_cap", max_turns)
+        """,
+    ),
+    Right(
+        "run_with_sdk",
+        "solved from the text alone",
+        code="""
+        def report_error(context, error):
+            return f"{type(error).__name__}: {error}"
+
+        def sdk_tools(tools):
+            return [agents.function_tool(t, failure_error_function=report_error) for t in tools.values()]
+
+        async def run_with_sdk(client, tools, task, system=SYSTEM, max_turns=8):
+            model = agents.OpenAIResponsesModel(MODEL, client)
+            agent = agents.Agent(name="worker", model=model, instructions=system, tools=sdk_tools(tools))
+            config = agents.RunConfig(tool_not_found_behavior="return_error_to_model", tracing_disabled=True)
+            try:
+                result = await agents.Runner.run(agent, task, max_turns=max_turns, run_config=config)
+            except agents.MaxTurnsExceeded:
+                return Outcome("turn_cap", max_turns)
+            return Outcome("answered", len(result.raw_responses), result.final_output)
+        """,
+    ),
+    Right(
+        "run_with_maf",
+        "solved from the text alone",
+        code="""
+        def replies_of(run):
+            dumped = [{"role": m.role, "text": m.text} for m in run.messages]
+            return [m for m in dumped if m["role"] == "assistant"]
+
+        async def run_with_maf(client, tools, task, system=SYSTEM, max_turns=8):
+            settings = {
+                "max_iterations": max_turns,
+                "max_consecutive_errors_per_request": max_turns,
+                "include_detailed_errors": True,
+            }
+            chat = OpenAIChatClient(model=MODEL, async_client=client, function_invocation_configuration=settings)
+            run = await agent_framework.Agent(chat, instructions=system, tools=list(tools.values())).run(task)
+            replies = replies_of(run)
+            if len(replies) > max_turns:
+                return Outcome("turn_cap", len(replies))
+            if run.finish_reason == "length":
+                return Outcome("cut_off", len(replies))
+            return Outcome("answered", len(replies), replies[-1]["text"])
+        """,
+    ),
+    Right(
+        "find_stages",
+        "solved from the text alone",
+        code="""
+        def input_items(exchange):
+            sent = exchange.request["input"]
+            return [{"role": "user", "content": sent}] if isinstance(sent, str) else sent
+
+        def outputs_in(exchanges):
+            items = [item for exchange in exchanges for item in input_items(exchange)]
+            return {i["call_id"]: i["output"] for i in items if i.get("type") == "function_call_output"}
+
+        def find_stages(exchanges):
+            good = [exchange for exchange in exchanges if exchange.reply is not None]
+            outputs = outputs_in(good)
+            return [
+                Stages(
+                    len(input_items(e)),
+                    e.reply.text or "",
+                    [call.name for call in e.reply.calls],
+                    [outputs.get(call.id) for call in e.reply.calls],
+                )
+                for e in good
+            ]
         """,
     ),
 ]

@@ -201,12 +201,17 @@ def expect_own_history(t: Trial, model: MockModel) -> None:
         t.expect("input" in request, "Use `client.responses.create`, with the history as `input`.")
         t.equal(request.get("store"), False, "`store`", "The history is yours alone to keep.")
         items = request["input"]
+        t.expect(
+            isinstance(items, str) or all(isinstance(item, dict) for item in items),
+            f"The input of request {earlier + 1} holds something that is not an item. "
+            "`response.output` and the answers are lists: add them with `extend`, not `append`.",
+        )
         sent = ["user message"] if isinstance(items, str) else list(map(describe, items))
         expected = ["user message", *history_of(model, earlier)]
         if missing := [each for each in expected if each not in sent]:
             t.fail(
                 f"Request {earlier + 1} lacks: {'; '.join(missing)}.\nEvery item of "
-                "`response.output` goes back in the history, followed by the answers to its calls."
+                "`response.output` goes back whole, followed by the answers to its calls."
             )
         likely = "Add each response's items once, and its answers after them."
         t.equal(sent, expected, f"the input of request {earlier + 1}", likely)
@@ -259,7 +264,9 @@ def expect_restocked(t: Trial, warehouse: Warehouse, items: int, likely: str) ->
     t.equal(sorted((o.sku, o.quantity) for o in warehouse.orders), expected, "the orders", likely)
 
 
-def add_harness_cases(harness: Exercise, *, own: bool = False, extra_requests: int = 0) -> None:
+def add_harness_cases(
+    harness: Exercise, *, own: bool = False, extra_requests: int = 0, failures: int = 1
+) -> None:
     """The cases that all three harnesses must pass."""
 
     @harness.case("restocks two items, and answers on the last allowed turn")
@@ -276,10 +283,11 @@ def add_harness_cases(harness: Exercise, *, own: bool = False, extra_requests: i
     @harness.case("lets the model read its errors and go on")
     async def _(t: Trial) -> None:
         warehouse, unknown = Warehouse(t.seed), f"ZZZ-{t.random.randint(100, 999)}"
-        slips = [Call.of("get_price"), *[Call.of("get_stock", sku=unknown)] * 3]
-        model = t.model(script(*slips, "I cannot find it."))
+        slips = [Call.of("get_price"), *[Call.of("get_stock", sku=unknown)] * failures]
+        model, turns = t.model(script(*slips, "I cannot find it.")), len(slips) + 1
+        t.about(f"{len(slips)} failed calls in a row, max_turns={turns}")
         try:
-            outcome = await run(t, own, model, warehouse, "Price the new line.")
+            outcome = await run(t, own, model, warehouse, "Price the new line.", max_turns=turns)
         except Exception as error:
             if "get_price" in str(error):
                 t.fail(f"An invented tool ended the run, and the model was never told: {error}")
@@ -299,12 +307,14 @@ def add_harness_cases(harness: Exercise, *, own: bool = False, extra_requests: i
 
     @harness.case("stops at the cap, and says so")
     async def _(t: Trial) -> None:
-        warehouse, cap = Warehouse(t.seed), 1 if t.is_lesson else t.random.randint(2, 3)
-        t.about(f"a model that never finishes, max_turns={cap}")
+        warehouse, cap = Warehouse(t.seed), 1 if t.is_lesson else 2
+        t.about(f"a model that needs {cap + 2} turns, max_turns={cap}")
         again = Reply("Let me look again.", [Call.of("get_stock", sku=warehouse.items[0].sku)])
-        model = t.model(lambda conversation: again)
+        model = t.model(script(*[again] * (cap + 1), "I have counted it."))
         outcome = await run(t, own, model, warehouse, "Count the shelf.", max_turns=cap)
-        likely = "The limit comes from `max_turns`."
+        likely = (
+            "The limit comes from `max_turns`. Look at where you pass it on, and under what name."
+        )
         t.equal(len(model.exchanges), cap + extra_requests, "the number of requests", likely)
         expect_outcome(t, outcome, model, "turn_cap", "A run that hit the cap is not a success.")
 
@@ -377,7 +387,7 @@ run_with_maf = lab.exercise(
         "`len(replies) > max_turns`, then `finish_reason`; else the answer is `replies[-1].text`.",
     ],
 )
-add_harness_cases(run_with_maf, extra_requests=1)
+add_harness_cases(run_with_maf, extra_requests=1, failures=3)  # enough to reach its default limit
 
 
 @run_with_maf.case("does not take cut-off text for an answer")
@@ -409,6 +419,7 @@ def expect_stages(
     *,
     chained: bool = False,
     backwards: bool = False,
+    empty: bool = False,
     turns: int = 3,
     failing: int | None = None,
 ) -> None:
@@ -429,6 +440,7 @@ def expect_stages(
             response = client.responses.create(model="any", **request)
             calls = [item for item in response.output if item.type == "function_call"]
             results = [json.dumps({"figure": n}) for n in t.random.sample(range(999), len(calls))]
+            results = [""] * len(calls) if empty else results
             seen = results if len(expected) + 1 < turns else [None] * len(calls)
             size = 1 if isinstance(request["input"], str) else len(request["input"])
             expected.append((size, response.output_text, [call.name for call in calls], seen))
@@ -446,7 +458,7 @@ def expect_stages(
         "perceive": "Count the items in the request's own `input`. A string is one item.",
         "reason": 'A reply with no text gives "".',
         "act": "List the name of every call.",
-        "observe": "Look each output up by its call id. One that was never sent is None.",
+        "observe": "Look each output up by its call id. Only one that was never sent is None.",
     }
     for number, (stages, values) in enumerate(zip(found, expected, strict=True), 1):
         for (name, likely), value in zip(advice.items(), values, strict=True):
@@ -456,9 +468,9 @@ def expect_stages(
 HABITS: dict[str, dict[str, Any]] = {
     "reads a harness that resends its history": {},
     "reads a harness that sends only what is new": {"chained": True},
-    "pairs outputs that come in another order": {"backwards": True},
-    "marks a call whose output was never sent": {"turns": 2},
-    "leaves out a request that failed": {"failing": 2},
+    "tells an empty output from one that was never sent": {"empty": True, "turns": 2},
+    "pairs outputs that come in another order": {"backwards": True, "turns": 2},
+    "leaves out a request that failed": {"failing": 2, "turns": 2},
 }
 for title, habits in HABITS.items():
 

@@ -91,14 +91,15 @@ show_trace(model)
 
 # %% [markdown]
 # That is a choice, not a bug: an exception may hold a password, so the SDK keeps it from the model.
-# Every decision that you made in thirteen labs, a framework has made too, and not always your way.
-# The sure way to learn how is to read its requests. So first learn the language that they are in.
+#
+# A framework has to make the decisions that you made in thirteen labs, and it will not always make
+# them your way. The sure way to find out is to read its requests, so begin with their language.
 #
 # ## The Responses API
 #
 # Both of this lab's frameworks speak the **Responses API** by default. It is OpenAI's newer
-# interface, and some of its reasoning models take tools only there. Chat Completions is still what
-# local servers speak best. The ideas are the same in both, and nearly every name differs.
+# interface, and some of its models take tools only there. Chat Completions, which you have used so
+# far, is still what local servers speak best. The ideas are the same, but most names differ.
 #
 # | | Chat Completions | Responses |
 # |---|---|---|
@@ -173,13 +174,14 @@ show_table(
 )
 
 # %% [markdown]
-# One reply, three items. Every item has a `.type`. A `function_call` also has `.name`, `.arguments`
-# and *two* ids: `.id` names the item itself, and `.call_id` names the call. Its answer is an item
-# of your own, a dict with three keys: the `type` `"function_call_output"`, the `call_id`, and the
-# result as `output`.
+# One reply, three items. Each is an object with a `.type`. A `function_call` also has `.name`,
+# `.arguments` and *two* ids: `.id` names the item itself, and `.call_id` names the call.
 #
-# A reasoning model adds `reasoning` items, which hold its working in a form that you cannot read.
-# The mock makes none, so the checks slip some in.
+# The answer to a call is an item of your own, a dict with three keys: `type`, which is
+# `"function_call_output"`, then `call_id`, and `output`, which is the result as text.
+#
+# Some models work a problem through before they reply. They add `reasoning` items, which hold that
+# working in a form that you cannot read. The mock makes none, so the checks slip some in.
 #
 # ### Exercise 2: answer_items
 
@@ -213,6 +215,9 @@ def answer_items(tools: Tools, output: Sequence[Any]) -> list[dict[str, str]]:
 # Now the loop. Where you appended one assistant message, you now add *all* of `response.output`,
 # as it came. Keep only the calls and the mock will not complain. But a real model loses what it
 # said and what it had worked out, and its API may refuse a call that has lost its reasoning.
+#
+# The client takes the items as objects. If you would rather keep dicts, make them with
+# `item.to_dict()`. A bare `model_dump()` adds fields set to `None`, which a real server may refuse.
 #
 # By default the server also keeps every response. `store=False` asks it not to, which leaves your
 # list as the only history.
@@ -299,8 +304,8 @@ print(f"Chained: items sent {len(new)}, input tokens {chained.usage.input_tokens
 
 # %% [markdown]
 # Chaining saves you a list, and costs you control of it: the compaction and rewinding of earlier
-# labs were all edits to that list. `instructions` and `tools` are not stored, and must be sent each
-# time.
+# labs were all edits to that list. `instructions` and `tools` do not carry over, and must be sent
+# each time.
 #
 # ## The OpenAI Agents SDK
 #
@@ -320,7 +325,8 @@ print(f"Chained: items sent {len(new)}, input tokens {chained.usage.input_tokens
 # - The result has `.final_output`, and `.raw_responses`, a list with one entry for each request.
 #
 # Note the upload. It is on by default whenever the SDK finds an OpenAI key, even if your model runs
-# elsewhere. This notebook's imports turned it off. Your own programs must do so themselves.
+# elsewhere. This notebook's imports turned it off, so the check does not test for it. Turn it off
+# in your answer all the same: the program that you copy it into will not have those imports.
 #
 # ### Exercise 4: run_with_sdk
 
@@ -376,7 +382,7 @@ print("Agents SDK:", warehouse.orders)
 show_trace(sdk_model)
 
 # %% [markdown]
-# The typo is mended again.
+# The same SDK and the same model, but now the suggestion arrives, and the order is for 22.
 #
 # ## Microsoft Agent Framework
 #
@@ -423,8 +429,8 @@ print(len(stuck_model.exchanges), "requests")
 #   is not.
 #
 # `agent_framework.Agent` takes `instructions=`. What `agent.run` returns has a `.finish_reason`,
-# which is `"length"` if the last reply was cut off, a `.text` and a list of `.messages`. Look
-# closely at the last two.
+# which is `"length"` if the last reply was cut off. It also has a `.text` and a list of
+# `.messages`. Compare those two for a run of three requests, by a model that talks as it works.
 
 # %%
 client_that_talks = MockModel(clerk, quirks=[Quirk.TEXT_BESIDE_CALLS]).async_client()
@@ -434,6 +440,8 @@ print(run.text)
 show_table({"role": message.role, "text": message.text} for message in run.messages)
 
 # %% [markdown]
+# `.text` runs all the replies together. `.messages` keeps them apart, and leaves out the task.
+#
 # ### Exercise 5: run_with_maf
 
 
@@ -446,7 +454,8 @@ async def run_with_maf(
     `system` is the instructions. The model may use tools in each of its first `max_turns` requests,
     however many calls have failed. If a tool raises, the model is sent the exception's message.
 
-    - "turn_cap": it asked for tools in all `max_turns`. The one extra reply is no answer.
+    - "turn_cap": it asked for tools in all `max_turns`. The framework then makes one extra
+      request, whose reply is no answer.
     - "cut_off": it stopped sooner, but its last reply was cut off.
     - "answered": otherwise. `answer` is the text of the last reply alone.
 
@@ -573,6 +582,7 @@ def find_stages(exchanges: Sequence[Exchange]) -> list[Stages]:
     Leave out requests that failed. An `input` that is a plain string counts as one item.
     A harness may resend its history or send only what is new, may send outputs in any order, and
     may leave out the `type` of a message. `act` and `observe` are in the order of the calls.
+    In `observe`, None is only for a call whose output was never sent.
     """
 
     ### BEGIN SOLUTION
@@ -634,7 +644,7 @@ for name, recorded in [("Agents SDK", sdk_model), ("Agent Framework", maf_model)
 # | Keep your own when | Take a framework when |
 # |---|---|
 # | There is one provider and a handful of tools | You must switch between providers |
-# | Your stops or approvals are unusual | You are about to write sessions, tracing or workflows |
+# | Your stops or approvals are unusual | You need saved runs, tracing or workflows ready made |
 # | You must account for every token sent | A team needs a structure that someone else documents |
 #
 # Whichever you choose, keep it behind one function of your own, pin its version, and run your
@@ -643,9 +653,12 @@ for name, recorded in [("Agents SDK", sdk_model), ("Agent Framework", maf_model)
 # ### Written question
 #
 # Below is the run of `maf_defaults` with the stuck model, and the `tool_choice` of its last three
-# requests. A colleague says: "It returned normally, so the agent finished." In three to five
-# sentences: who ended this run, and what in the record shows it? What would you put round a
-# framework so that such a run is never taken for a success, even after its defaults change?
+# requests: the setting that says whether the model may call tools. A colleague says: "It returned
+# normally, so the agent finished."
+#
+# In three to five sentences: who ended this run, and what in the record shows it? What would you
+# put round a framework so that such a run is never taken for a success, even after its defaults
+# change?
 
 # %%
 print([exchange.request["tool_choice"] for exchange in stuck_model.exchanges[-3:]])
