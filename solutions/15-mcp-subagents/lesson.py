@@ -542,9 +542,9 @@ show_table(
 
 # %% [markdown]
 # One more guard is needed. A subagent that can delegate may pass the job on, and so may the next,
-# until the budget has gone on briefs. A **depth limit** says how many levels there may be below the
-# parent. At the bottom, do not offer the tool and then refuse it. Leave it out, so that the model's
-# only choice is to do the work.
+# until a share is too small to do anything with. A **depth limit** says how many levels there may
+# be below the parent. At the bottom, do not offer the tool and then refuse it. Leave it out, so
+# that the model's only choice is to do the work.
 
 # %% setup="delegate"
 DELEGATE = make_schema(
@@ -629,7 +629,7 @@ await run_team(MockModel(stocktaker), STOCKTAKE, turns=8)
 # `buck_passer` is a model that delegates its whole task whenever it can. You give it 40 turns and a
 # depth limit of 2. Who restocks the aisle?
 #
-# - [ ] Nobody, because the job is passed on until the budget runs out :: That is what happens with
+# - [ ] Nobody, because the job is passed on until a share is empty :: That is what happens with
 #   no depth limit. Try `depth=99` below.
 # - [x] The subagent at depth 2 :: It is not offered `delegate`, so it does the work, and its report
 #   is passed back up.
