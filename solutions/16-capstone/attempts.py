@@ -463,4 +463,215 @@ ATTEMPTS = [
             return run_steady(client, outer, job.task, stops(job), retry, time.monotonic, system)
         """,
     ),
+    Wrong(
+        "offloaded",
+        "fetch without annotations",
+        edit={"def fetch(handle: str": "def fetch(handle"},
+        says="Annotate",
+    ),
+    Wrong(
+        "offloaded",
+        "find is required",
+        edit={'find: str = "") ->': "find: str) ->"},
+        says="has a default",
+    ),
+    Wrong(
+        "stops",
+        "the kinds passed as one list",
+        edit={"*job.fatal": "job.fatal"},
+        says="with the star",
+    ),
+    Wrong(
+        "run_steady",
+        "only errors with a status caught",
+        edit={"except openai.APIError": "except openai.APIStatusError"},
+        says="APITimeoutError got out",
+    ),
+    Right(
+        "briefing",
+        "solved from the text alone",
+        code="""
+        RULE_PREFIX = "rule:"
+        HEADING = "What you know about this user:"
+
+
+        def get_rules(db, user):
+            # the standing rules go in every time
+            rows = db.execute("SELECT topic, text FROM memories WHERE user = ?", (user,)).fetchall()
+            return [text for topic, text in rows if topic.startswith(RULE_PREFIX)]
+
+
+        def briefing(db, user, task):
+            texts = get_rules(db, user) + [m.text for m in search(db, user, task)]
+            lines = [SYSTEM, HEADING]
+            for text in dict.fromkeys(texts):
+                lines.append("* " + text)
+            return "\\n".join(lines)
+        """,
+    ),
+    Right(
+        "offloaded",
+        "solved from the text alone",
+        code="""
+        TOO_LONG = "That is {size} characters. Use `find` to pick some lines."
+
+
+        def stash_wrapper(tools, name, store):
+            @functools.wraps(tools[name])
+            def wrapper(**kwargs):
+                return store.stash(call_tool(tools, name, kwargs))
+            return wrapper
+
+
+        def offloaded(tools, longest):
+            store = ResultStore(longest)
+
+            def fetch(handle: str, find: str = ""):
+                '''Read a stored result. Pass find to get only matching lines.'''
+                text = store.fetch(handle, find)
+                if len(text) > longest:
+                    raise ValueError(TOO_LONG.format(size=len(text)))
+                return text
+
+            result = {name: stash_wrapper(tools, name, store) for name in tools}
+            result["fetch"] = fetch
+            return result
+        """,
+    ),
+    Right(
+        "stops",
+        "solved from the text alone",
+        code="""
+        DONE, NUDGE_TEXT = "done", "Not finished yet: "
+
+
+        def stops(job):
+            limits = first_of(fatal_error(*job.fatal), no_progress, turn_cap(job.max_turns), token_budget(job.most_tokens))
+
+            def check(run):
+                left = job.missing()
+                if run.answer and left is None:
+                    return Stop(DONE, run.answer)
+                stop = limits(run)
+                if stop:
+                    return stop
+                if run.answer is not None and left is not None:
+                    return Nudge(NUDGE_TEXT + left)
+                return None
+
+            return check
+        """,
+    ),
+    Right(
+        "run_steady",
+        "solved from the text alone",
+        code="""
+        import logging
+
+        log = logging.getLogger("agent")
+        log.setLevel(logging.ERROR)
+        REASONS = {}
+        REASONS[True] = "unavailable"
+        REASONS[False] = "refused"
+
+
+        def user_message(text):
+            return {"role": "user", "content": text}
+
+
+        def run_steady(client, tools, task, condition, retry, clock=time.monotonic, system=SYSTEM):
+            client = client.with_options(max_retries=0)
+            schemas = [schema_for(t) for t in tools.values()]
+            messages = [{"role": "system", "content": system}, user_message(task)]
+            start = clock()
+            turns, tokens = [], 0
+            while True:
+                try:
+                    response = retry(lambda: client.chat.completions.create(model=MODEL, messages=messages, tools=schemas))
+                except openai.APIError as e:
+                    log.info("gave up: %s", e)
+                    return Stop(REASONS[is_transient(e)], str(e))
+                choice = response.choices[0]
+                if choice.finish_reason == "length":
+                    return Stop("cut_off")
+                calls = choice.message.tool_calls or []
+                results = answer_calls(tools, calls)
+                turns.append(tuple(ToolUse(c.function.name, c.function.arguments, r["content"]) for c, r in zip(calls, results)))
+                tokens += response.usage.total_tokens
+                answer = None if calls else (choice.message.content or "")
+                decision = condition(RunSoFar(tuple(turns), tokens, clock() - start, answer))
+                if isinstance(decision, Stop):
+                    return decision
+                if calls:
+                    messages.append(choice.message)
+                    messages.extend(results)
+                else:
+                    messages.append({"role": "assistant", "content": answer})
+                if isinstance(decision, Nudge):
+                    messages.append(user_message(decision.text))
+                elif not calls:
+                    messages.append(user_message(CARRY_ON))
+
+
+        def steady_tools(tools, job, retry):
+            return {name: safe_tool(tool, job.name, retry, name in job.read_only) for name, tool in tools.items()}
+        """,
+    ),
+    Right(
+        "approved",
+        "solved from the text alone",
+        code="""
+        from dataclasses import field
+
+
+        @dataclass
+        class WriteState:
+            count: int = 0
+            declined: list = field(default_factory=list)
+
+
+        def approved(tools, job, approve):
+            state = WriteState()
+
+            def guard(name, tool):
+                @functools.wraps(tool)
+                def wrapper(**kwargs):
+                    if state.count >= job.allowance:
+                        raise PermissionError("No writes left.")
+                    if (name, kwargs) in state.declined:
+                        raise PermissionError("Already declined.")
+                    if approve(name, kwargs) is not True:
+                        state.declined.append((name, kwargs))
+                        raise PermissionError("The user said no.")
+                    state.count += 1
+                    return tool(**kwargs)
+                return wrapper
+
+            return {name: tool if name in job.read_only else guard(name, tool) for name, tool in tools.items()}
+        """,
+    ),
+    Right(
+        "run_job",
+        "solved from the text alone",
+        code="""
+        RNG = Random()
+
+
+        def make_retry(sleep):
+            def retry(action):
+                return with_retries(action, sleep, RNG)
+            return retry
+
+
+        def run_job(client, tools, job, db, approve, sleep=time.sleep):
+            retry = make_retry(sleep)
+            tools = steady_tools(tools, job, retry)
+            for name in tools:
+                if name not in job.read_only:
+                    tools[name] = journalled(tools[name], db, job.user)
+            tools = approved(tools, job, approve)
+            tools = offloaded(tools, job.longest)  # last, so that fetch needs no approval
+            return run_steady(client, tools, job.task, stops(job), retry, system=briefing(db, job.user, job.task))
+        """,
+    ),
 ]

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import openai
+
 from autograder import Lab, Trial
 from course.worlds.flights.policy import policy
 from course.worlds.flights.world import READ_ONLY, SURVIVABLE, Flights
@@ -69,6 +71,11 @@ def wrapped(t: Trial, tools: Tools, *arguments: Any, adds: Sequence[str] = ()) -
             and schema_for(new[name]) == schema_for(tools[name]),
             f"The schema of {name} has changed. Put `@functools.wraps` on its wrapper.",
         )
+    for name in adds:
+        try:
+            schema_for(new[name])
+        except KeyError:
+            t.fail(f"`schema_for` cannot describe `{name}`. Annotate each parameter as `str`.")
     return new
 
 
@@ -176,6 +183,8 @@ def _(t: Trial) -> None:
     schema = t.get("schema_for")(tools["fetch"])["function"]
     t.equal(schema["name"], "fetch", "the name of the function that fetches")
     t.expect(schema["description"], "`fetch` needs a docstring, for the model.")
+    required = schema["parameters"]["required"]
+    t.equal(required, ["handle"], "the required parameters of `fetch`", "`find` has a default.")
     tools["echo"](text="a" * longest + "\n" + "b" * (longest + 1))
     t.equal(tools["fetch"](handle="result-1", find="a"), "a" * longest, "a fetch that just fits")
     try:
@@ -234,13 +243,13 @@ def _(t: Trial) -> None:
 
 @stops.case("stuck search, locked account: stops soon, and says why")
 def _(t: Trial) -> None:
-    for hazard, reason, turns in [
-        ("stuck search", "no_progress", 3),
-        ("locked account", "fatal_error", 2),
+    for hazard, reason, turns, part in [
+        ("stuck search", "no_progress", 3, "`no_progress`"),
+        ("locked account", "fatal_error", 2, "`fatal_error(*job.fatal)`, with the star,"),
     ]:
         world, model = trip(t, hazard)
         stop = run_stops(t, world, model, max_turns=turns)
-        likely = f"It applies on turn {turns}, as does the cap. Keep to the docstring's order."
+        likely = f"{part} applies on turn {turns}, as does the cap. Keep to the docstring's order."
         expect_stop(t, stop, reason, likely)
         expect_requests(t, model, turns)
     world, model = trip(t, "locked account")
@@ -344,7 +353,11 @@ def _(t: Trial) -> None:
         ({1: Fault.quota()}, "refused", 1),
     ]:
         world, model = trip(t, faults=faults)
-        stop = t.answer(model.client(max_retries=2), world.tools, world.task, plain(t), retrying(t))
+        client = model.client(max_retries=2)
+        try:
+            stop = t.answer(client, world.tools, world.task, plain(t), retrying(t))
+        except openai.APIError as error:
+            t.fail(f"{type(error).__name__} got out. Catch every `openai.APIError` from `retry`.")
         expect_stop(t, stop, reason, "`is_transient` tells the two apart.")
         expect_requests(t, model, requests, "Turn the client's own retries off.")
 
@@ -551,7 +564,9 @@ def _(t: Trial) -> None:
 
 @run_job.case("remembers the write, and nothing else")
 def _(t: Trial) -> None:
-    (world, model), db = trip(t), store(t)
+    world, db = Flights(t.seed), store(t)
+    calls = [Call.of("get_points"), Call.of("book_flight", flight_id=world.best.flight_id)]
+    model = t.model(script(Reply(calls=calls), "Booked."))
     do_job(t, world, model, db)
     saved = db.execute("SELECT user, topic FROM memories").fetchall()
     t.equal(saved, [(world.user, "last book_flight")], "the memories", "Journal the writes only.")

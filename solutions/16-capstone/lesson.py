@@ -44,20 +44,22 @@ MODEL = "gpt-4.1-mini"
 # ## The box of parts
 #
 # The folded cells hold answers from earlier labs, in three groups. Run them, and click one to read
-# it. The lists say all that you need, so skim them now and come back.
+# it. The lists say what you need even if you skipped a lab, so skim them now and come back.
 #
 # **The loop and its stops** (labs 02, 03 and 08). `tools` is always a registry: a dict from name to
 # function. The loop calls a tool with keyword arguments. If it raises, the model is sent the error.
 #
+# - `SYSTEM` is the usual system message.
+# - `schema_for(tool)` describes a tool to the model, from its name, docstring and annotations.
 # - `call_tool(tools, name, arguments)` runs a tool on a dict of arguments, and returns its result
 #   as text.
 # - `run_until(client, tools, task, condition, clock, system)` is the loop. After each turn it shows
-#   the condition a `RunSoFar`, and gets back a `Stop(reason, detail)`, a `Nudge(text)` or None. It
-#   returns the Stop and the run.
+#   the condition a `RunSoFar`, and gets back a `Stop(reason, detail)`, a `Nudge(text)` or None. A
+#   Nudge's text goes to the model as a user message. On a Stop, it returns the Stop and the run.
 # - `RunSoFar` has `turns`, `tokens`, `seconds` and `answer`: the latest reply's text, or None if
 #   that had calls.
 # - `no_progress`, `fatal_error(*kinds)`, `turn_cap(n)`, `token_budget(n)` are conditions, each of
-#   which stops with its own name as the reason.
+#   which stops with its own name as the reason. `final_answer` stops at the first answer.
 # - `first_of(*conditions)` is one condition made of many. The first Stop wins, and any Stop beats a
 #   Nudge.
 
@@ -71,7 +73,8 @@ MODEL = "gpt-4.1-mini"
 #
 # - `save(db, user, topic, text)` stores a memory, in place of the user's last on that topic.
 # - `search(db, user, query)` returns the user's few most relevant memories, each with a `topic` and
-#   a `text`.
+#   a `text`. It scores them by the words that they share with the query, and drops any below a
+#   floor of 0.5.
 # - `journalled(tool, db, user)` wraps a tool, so that each call that returns is saved as a memory.
 # - `ResultStore(longest)` is a store. Its `stash(text)` swaps a text that is too long for a preview
 #   and a handle. Its `fetch(handle, find="")` returns the lines of it that contain `find`.
@@ -84,9 +87,9 @@ MODEL = "gpt-4.1-mini"
 # - `is_transient(error)` says whether the same request might succeed later.
 # - `with_retries(action, sleep, rng)` calls `action()`, and again after a wait if the error is
 #   transient. In the end it lets the error rise. `rng` is a `Random()`.
-# - `safe_tool(tool, job, retry, read_only)` wraps a tool. It retries a read, retries a write that
-#   takes an `idempotency_key` (made from the job's name, and hidden from the model), and tries any
-#   other write once.
+# - `safe_tool(tool, job, retry, read_only)` wraps a tool. It retries a read. It retries a write
+#   only if that takes an `idempotency_key`, by which a service knows a repeat and acts just once.
+#   The key is made from `job`, which is a name, and from the call. The model never sees it.
 
 # %% given="11:is_transient 11:wait_time 11:retry_types 11:with_retries"
 
@@ -160,8 +163,11 @@ show_scorecard({"Plain loop": survey(plain)})
 #
 # You will write five **layers**, each a piece of harness that answers one kind of hazard, and then
 # stack them. Each is checked on whole runs, here and in worlds with other cities, prices and
-# travellers. Keep flights out of your code: the same agent has to restock a shelf. Use nothing from
-# `course` or `mock_llm` in an answer either, since those stay behind when you export it.
+# travellers. Keep flights out of your code: the same agent has to restock a shelf.
+#
+# At the end you will export your answers as one file. Helpers, constants and imports of your own go
+# with them, if they are in an answer cell. Give them names that the notebook does not already use.
+# Use nothing from `course`, `mock_llm` or the demonstration cells, since those stay behind.
 #
 # ## Memory
 #
@@ -227,11 +233,13 @@ for agent in (plain, with_memory):
 # %% [markdown]
 # ## Context
 #
-# One bulky fare is larger than the whole window, so compaction would come too late. It has to be
-# kept out. Lab 07 did that inside the loop. This time make it a wrapper, which works with any loop.
-# (`@functools.wraps(tool)` gives a wrapper the schema of its tool.)
+# One bulky fare is larger than the whole context window, so shortening the history afterwards would
+# come too late. The fare has to be offloaded: kept in a store, with only a preview sent.
 #
-# Lab 07 also trusted the model to fetch only the lines that it needed. This one asks for the lot.
+# Lab 07 did that inside the loop. This time use a wrapper, a function that stands in for a tool and
+# calls it, which works with any loop. (`@functools.wraps(tool)` gives it the schema of its tool.)
+# Lab 07 also trusted the model to fetch only the lines that it needed. Today's model asks for the
+# whole fare, so `fetch` needs a limit too.
 #
 # ### Exercise 2: offloaded
 
@@ -243,9 +251,9 @@ def offloaded(tools: Tools, longest: int) -> Tools:
     Each tool keeps its schema. Its result is made into text, as `call_tool` does, and then goes
     through `stash`. If it raises, the exception is let through. `tools` is left as it was.
 
-    `fetch(handle: str, find: str = "")` has a docstring for the model, and returns what the store's
-    `fetch` does. But if that is over `longest` characters, it raises ValueError, with a message
-    that tells the model to use `find`.
+    `fetch(handle: str, find: str = "")` has those annotations and a docstring, for its schema. It
+    returns what the store's `fetch` does. But if that is over `longest` characters, it raises
+    ValueError, with a message that tells the model to use `find`.
     """
     ### BEGIN SOLUTION
     store = ResultStore(longest)
@@ -327,7 +335,7 @@ def stops(job: Job) -> Condition:
     - "fatal_error", for the kinds in `job.fatal`; "no_progress"; "turn_cap", at `job.max_turns`;
       "token_budget", at `job.most_tokens`. Each is as the part of that name decides.
 
-    Failing those, if the latest reply had no calls (even an empty one) and something is missing, it
+    Failing those, if the latest reply is an answer, even an empty one, and something is missing, it
     gives a Nudge that includes the sentence from `job.missing()`. Otherwise it gives None.
     """
 
@@ -374,9 +382,9 @@ for hazard in ("false done", "stuck search", "locked account"):
 # ## Retries
 #
 # Lab 08's loop obeys conditions, and crashes on a 429. Lab 11's survives faults, and knows nothing
-# of conditions. You need both, so write the loop one last time. You may start from a copy of
-# `run_until`. Remember that a client retries by itself, unless you use the copy that
-# `client.with_options(max_retries=0)` returns.
+# of conditions. You need both, so write the loop one last time. Unfold `run_until` in the box of
+# parts, and start from a copy of it. A client also retries by itself, which would multiply your
+# tries: `client.with_options(max_retries=0)` returns one that does not.
 #
 # ### Exercise 4: run_steady and steady_tools
 
@@ -466,8 +474,10 @@ print("Statuses:", [exchange.status for exchange in model.exchanges])
 # %% [markdown]
 # ## Approval
 #
-# The airlines write the fares, so every run is tainted before it gets to a booking, and every write
-# needs a person's yes. People tire, though. So a limit in code stands behind the person, and a
+# The airlines write the fares, so by the time the model books, it has read a stranger's text. In
+# lab 12's word, every run is tainted, and so every write needs a person's yes.
+#
+# People tire, though. So a limit on writes, the job's `allowance`, stands behind the person, and a
 # model may not wear them down by asking the same thing again.
 #
 # The person is passed in as a function, of lab 12's type `Approve`.
@@ -617,8 +627,8 @@ show_scorecard({f"{Flights(seed).city}, seed {seed}": survey(my_agent, seed) for
 
 # %% [markdown]
 # Now step through the worst day. Six things go wrong. Find five of them in the trace, and name the
-# layer that dealt with each. Which one did the model never see? Afterwards a second run, with only
-# its memory to go on, is asked what the first did.
+# layer that dealt with each. Which one left no mark there, and why? Afterwards a second run, with
+# only its memory to go on, is asked what the first did.
 
 # %%
 world = Flights(hazards=SURVIVABLE)
@@ -678,9 +688,13 @@ if live := live_model():
 # %% [markdown]
 # ## Take it with you
 #
-# Save this notebook, open a terminal in your labs' folder, and run `looplab export`. It writes
-# `agent.py`: your answers, with your comments, and the parts that they use. That file needs
-# `openai` and nothing from this course. Give it tools of your own:
+# Save this notebook, open a terminal in the work folder that `looplab start` made, and run
+# `looplab export`. (From anywhere else, add the path of this notebook.) It checks your answers and
+# writes `agent.py`, but never over a file that is already there.
+#
+# Read that file. It holds your answers, with your helpers and comments, and the parts that they
+# use. It needs `openai` and nothing from this course. Give it tools of your own, each with a
+# docstring, and with parameters annotated `str`, `int`, `float` or `bool`:
 #
 # ```python
 # from pathlib import Path
@@ -695,6 +709,9 @@ if live := live_model():
 # with open_memory(Path("memory.db")) as db:
 #     print(run_job(OpenAI(), tools, job, db, ask))
 # ```
+#
+# This job keeps two defaults that you will want to change. It allows one write, and with no
+# `missing` it takes the model's word that the work is done.
 #
 # ## Looking back
 #
