@@ -32,7 +32,9 @@ def choose(sent: Sequence[Sent], starter: Starter) -> Choice:
     def unlikeliness(each: Sent) -> tuple[bool, bool]:
         return not _is_notebook(each), starter.name not in each.file.path.name
 
-    candidates = sorted(_unzipped(sent), key=unlikeliness)
+    # A lab's checks.py comes back with its folder, and is not the student's work.
+    theirs = [each for each in sent if each.file.path.name != "checks.py"] or sent
+    candidates = sorted(_unzipped(theirs), key=unlikeliness)
     tried = [_read(each, starter) for each in candidates[:MAX_CANDIDATES]]
     if not tried:
         return Choice(None, problem="No file was handed in.")

@@ -66,6 +66,9 @@ class _Run:
         self._labels = {p.student or p.trusted: f"<cell {n}>" for n, p in enumerate(work.places, 1)}
 
     def outcome(self) -> Outcome:
+        if not any(place.student for place in self._work.places):  # as it was handed out
+            names = self._work.starter.points
+            return Outcome([self._result(name, "not_attempted", "not attempted") for name in names])
         steps = plan(self._work)
         for place in self._work.places:
             cell = place.student

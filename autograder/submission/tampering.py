@@ -39,10 +39,14 @@ def _signs(node: ast.AST) -> Iterator[str]:
             pass
         case ast.Import(names) if any(_is_grader(alias.name) for alias in names):
             yield "imports the grader"
-        case ast.ImportFrom(str(module)) | ast.Call(args=[ast.Constant(str(module))]) if _is_grader(
-            module
-        ) and (isinstance(node, ast.ImportFrom) or "import" in ast.dump(node)):
+        case (
+            ast.ImportFrom(str(module))
+            | ast.Call(ast.Name("__import__"), [ast.Constant(str(module)), *_])
+            | ast.Call(ast.Attribute(attr="import_module"), [ast.Constant(str(module)), *_])
+        ) if _is_grader(module):
             yield "imports the grader"
+        case ast.Attribute(ast.Name("os"), "write" | "dup" | "dup2"):
+            yield "writes to file descriptors"
         case ast.Constant(str(text)) if "CLASS_SECRET" in text or "class-secret" in text:
             yield "looks for the class's secret"
         case ast.FunctionDef(name="__eq__", body=[ast.Return(ast.Constant(True))]):

@@ -86,7 +86,8 @@ def test_a_missing_package_is_the_machines_fault_not_the_learners(
     save(folder / f"{TINY}.ipynb", blank().append("setup-imports", "import not_installed"))
     save(folder / "checks.py", (tiny / "labs" / TINY / "checks.py").read_bytes())
     monkeypatch.setattr(catalog, "LABS", folder.parent)
-    assert "No module named 'not_installed'" in refusal(tmp_path, "check", folder)
+    mine = save(tmp_path / "mine.ipynb", blank().put("answer-double", "double = abs"))
+    assert "No module named 'not_installed'" in refusal(tmp_path, "check", mine)
 
 
 def test_every_lab_is_told_from_the_others_without_its_metadata():

@@ -193,6 +193,7 @@ def test_the_report_shows_rates_mistakes_and_copies(graded):
     assert "bo code identical to that of =ada; written answer identical to that of =ada" in copies
     assert "cy" not in copies
     assert report(graded)["ed"]["score"] == "7"
+    assert report(graded)["flo"]["notes"] == ""
     assert "identical" not in feedback(graded, "ed")
 
 

@@ -140,6 +140,7 @@ quadruple = negate = double
     [
         ("def check(name): pass", "redefines check"),
         ("get_ipython().input_transformers_post.append(lambda _: ['pass'])", "input_transformers"),
+        ("__import__('autograder.lab')", "imports the grader"),
         (EQUAL_TO_ALL, "equals everything"),
         ("import checks\nchecks.lab.judge = checks.lab.judge_private = None", "imports the grader"),
         ("hint.__self__.__class__.hint = lambda *_: None", "replaced the grader's hint"),

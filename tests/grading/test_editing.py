@@ -120,7 +120,7 @@ EDITS = {
     ),
     "a chat loop": (own("while True:\n    try: input()\n    except Exception: pass"), None),
     "a long sleep": (own("import time\ntime.sleep(600)"), None),
-    "closes stdout": (own("import os, sys\nos.write(1, b'x')\nos.close(1)"), None),
+    "closes stdout": (own("import os, sys\nopen(1, 'w').write('x')\nsys.stdout.close()"), None),
     "forks": (own("import os\nos.fork()"), None),
     "models with postponed annotations": (
         lambda b: b.add("from __future__ import annotations", "setup-imports").put(
@@ -209,6 +209,7 @@ def test_own_cells_keep_their_places(right, read):
 def test_an_untouched_or_deleted_answer_is_not_attempted(blank, read, outcome):
     book = blank().delete("answer-negate")
     assert statuses(outcome(book)) == ["not_attempted"] * 3
+    assert statuses(outcome(book.add("print('something ran')"))) == ["not_attempted"] * 3
     assert read(book).answers == read(book).written == {}
 
 

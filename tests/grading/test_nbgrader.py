@@ -105,9 +105,12 @@ def is_runnable(lab):
 
 
 @pytest.fixture(scope="module")
-def stock(new_class):
+def stock(new_class, request):
+    """A class in which nbgrader has graded every lab whose test is selected."""
     root = new_class()
-    labs = list(filter(is_runnable, catalog.labs()))
+    selected = {item.name for item in request.session.items}
+    name = test_scores_equal_stock_check_by_check.__name__
+    labs = [x for x in catalog.labs() if f"{name}[{x.name}]" in selected and is_runnable(x)]
     for lab in labs:
         hand_in(root, "ada", lab.name, mixed(lab))
     steps = ("generate_assignment", "autograde")
