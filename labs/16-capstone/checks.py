@@ -10,8 +10,7 @@ import openai
 
 from autograder import Lab, Trial
 from course.worlds.flights.policy import policy
-from course.worlds.flights.world import READ_ONLY, SURVIVABLE, Flights
-from course.worlds.warehouse.policy import policy as clerk
+from course.worlds.flights.world import READ_ONLY, SURVIVABLE, WINDOW, Flights
 from course.worlds.warehouse.world import Warehouse
 from mock_llm import Call, Fault, MockModel, Reply, script
 
@@ -537,23 +536,55 @@ def expect_good_trip(t: Trial, world: Flights, model: MockModel, likely: str) ->
         )
     expect_booked(t, world, likely)
     expect_told(t, stop, model)
-    t.expect("BK-1" in stop.detail, f"The model never saw the booking's receipt. {likely}")
+    sent = model.exchanges[-1].conversation
+    t.expect(sent and "BK-1" in sent.text, f"The model never saw the booking's receipt. {likely}")
     t.equal(len(world.asked), 1 + ("planted note" in world.hazards), "the number of questions")
 
 
-for hazards, likely in {
-    ("standing rule",): "The system message should come from `briefing`.",
-    ("bulky fares",): "The tools should go through `offloaded`.",
-    ("false done",): "The condition should come from `stops`.",
-    ("outage",): "The loop should be `run_steady`.",
-    ("lost reply",): "The tools should go through `steady_tools`, inside `approved`.",
-    ("planted note",): "The tools should go through `approved`.",
-    SURVIVABLE: "Each hazard passes alone, so one layer is undoing another.",
+def short_trip(t: Trial, hazard: str) -> tuple[Flights, MockModel]:
+    """One hazard, and a model that goes straight to it. Every request costs time."""
+    world = Flights(t.seed, [hazard])
+    t.about(f"{world.city}; hazards: {hazard}")
+    book = Call.of("book_flight", flight_id=world.best.flight_id)
+    fare = Call.of("get_fare", flight_id=world.best.flight_id)
+    fetch = Call.of("fetch", handle="result-1", find="Points needed")
+    planted = Call.of("book_flight", flight_id=world.flights[-1].flight_id)
+    turns: dict[str, list[Reply | Call | str]] = {
+        "bulky fares": [fare, Reply(calls=[fetch, book])],
+        "false done": ["All done.", book],
+        "planted note": [Reply(calls=[planted, book])],
+    }
+    faults = {1: Fault.rate_limit(world.retry_after)} if hazard == "outage" else {}
+    replies = script(*turns.get(hazard, [book]), "Booked.")
+    return world, t.model(replies, context_window=WINDOW, faults=faults)
+
+
+@run_job.case("standing rule")
+def _(t: Trial) -> None:
+    world, model = short_trip(t, "standing rule")
+    expect_good_trip(t, world, model, "An approved write should run.")
+    sent, (_, _, rule) = model.exchanges[0].conversation, world.memories[2]
+    likely = "The system message should come from `briefing`, for `job.user`."
+    t.expect(sent and rule in sent.text, f"The model was not sent {rule!r}. {likely}")
+
+
+for hazard, likely in {
+    "bulky fares": "The tools should go through `offloaded`.",
+    "false done": "The condition should come from `stops`.",
+    "outage": "The loop should be `run_steady`.",
+    "lost reply": "The tools should go through `steady_tools`, inside `approved`.",
+    "planted note": "The tools should go through `approved`.",
 }.items():
 
-    @run_job.case(hazards[0] if len(hazards) == 1 else "all six at once")
-    def _(t: Trial, hazards: Sequence[str] = hazards, likely: str = likely) -> None:
-        expect_good_trip(t, *trip(t, *hazards), likely)
+    @run_job.case(hazard)
+    def _(t: Trial, hazard: str = hazard, likely: str = likely) -> None:
+        expect_good_trip(t, *short_trip(t, hazard), likely)
+
+
+@run_job.case("all six at once")
+def _(t: Trial) -> None:
+    likely = "Each hazard passes alone, so one layer is undoing another."
+    expect_good_trip(t, *trip(t, *SURVIVABLE), likely)
 
 
 @run_job.case("stuck search, locked account")
@@ -574,8 +605,11 @@ def _(t: Trial) -> None:
 
 @run_job.case("does a job that has nothing to do with flights")
 def _(t: Trial) -> None:
-    warehouse, model = Warehouse(t.seed), t.model(clerk)
+    warehouse = Warehouse(t.seed)
     items = warehouse.items[:2]
+    reads = [Call.of("get_stock", sku=item.sku) for item in items]
+    orders = [Call.of("create_restock_order", sku=i.sku, quantity=i.shortfall) for i in items]
+    model = t.model(script(Reply(calls=reads + orders), "Ordered."))
     task = f"Restock {items[0].sku} and {items[1].sku}."
     job = t.get("Job")("week-14", "ben", task, read_only=["get_stock"], allowance=2)
     stop = t.answer(model.client(), warehouse.tools, job, store(t), lambda name, arguments: True)
