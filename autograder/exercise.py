@@ -7,7 +7,7 @@ from typing import Any
 from autograder.containment import Case, Ending, run_contained
 from autograder.diagnosis import explain, is_unwritten, unfinished_name
 from autograder.trial import Trial
-from autograder.verdict import Status, Verdict
+from autograder.verdict import BUILDS_ON, PRIVATE_FAILURE, Status, Verdict
 
 
 @dataclass
@@ -42,9 +42,9 @@ class Exercise:
                 ending = run_contained(case, trial, self.seconds)
                 if ending.error is None:
                     continue
-                headline = f"case {number} of {len(self.cases)} failed: {title}"
                 if private:
-                    return self._verdict("failed", f"{headline}\n\n{PRIVATE_FAILURE}")
+                    return self._verdict("failed", PRIVATE_FAILURE)
+                headline = f"case {number} of {len(self.cases)} failed: {title}"
                 return self._unfinished(ending, trial) or self._failed(headline, ending, trial)
         return self._verdict("passed", f"all {len(self.cases)} cases passed")
 
@@ -64,7 +64,7 @@ class Exercise:
         for earlier in self.needs:
             if not earlier.judge(trial.namespace, [trial.seed]).passed:
                 paragraphs.append(
-                    f"This exercise builds on `{earlier.name}`, which does not pass yet. "
+                    f"{BUILDS_ON} `{earlier.name}`, which does not pass yet. "
                     "Mend that first: your code here may be right."
                 )
                 break
@@ -76,9 +76,3 @@ class Exercise:
     def _verdict(self, status: Status, message: str) -> Verdict:
         score = self.points if status == "passed" else 0
         return Verdict(self.name, status, score, self.points, f"{self.name}: {message}")
-
-
-PRIVATE_FAILURE = (
-    "This case ran on numbers that are private to your class. An answer that fails only here "
-    "usually holds a value copied from the cases that you can see."
-)

@@ -13,10 +13,9 @@ from autograder.errors import UnusableInput
 from autograder.exercise import Exercise
 from autograder.study import MARKER, Study
 from autograder.trial import LESSON_SEED
-from autograder.verdict import Verdict
+from autograder.verdict import SECRET_VARIABLE, Verdict
 
 PUBLIC_SEEDS = (LESSON_SEED, 1)
-SECRET_VARIABLE = "LOOPLAB_CLASS_SECRET"
 
 
 class NotPassed(Exception):

@@ -7,15 +7,17 @@ from pathlib import Path
 from autograder.errors import UnusableInput
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """Whenever the process dies, the file holds all of its old content or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with draft.open("wb") as file:
-            file.write(data)
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
+        if path.exists() and not os.access(path, os.W_OK):
+            path.chmod(0o644)  # nbgrader leaves its output read-only, which Windows cannot replace
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -65,7 +65,7 @@ class Study:
         except UnusableInput:
             passed = []
         if exercise not in passed:
-            write_whole(self.progress_file, json.dumps({"passed": [*passed, exercise]}).encode())
+            write_whole(self.progress_file, json.dumps({"passed": [*passed, exercise]}))
 
     def reference(self, exercise: str) -> Reference | None:
         try:

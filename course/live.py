@@ -5,6 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 from autograder.errors import UnusableInput
+from autograder.verdict import SECRET_VARIABLE
 from mock_llm.relay import Relay
 
 _SETTING = "LOOPLAB_LIVE"
@@ -22,7 +23,7 @@ def live_model(max_requests: int = 30) -> Relay | None:
 
     It has the `client()`, `async_client()` and `exchanges` of a `MockModel`.
     """
-    if "LOOPLAB_CLASS_SECRET" in os.environ:
+    if SECRET_VARIABLE in os.environ:
         print("Live cells are skipped while a notebook is being graded.")
         return None
     setting = _variable(_SETTING)

@@ -1,18 +1,8 @@
-"""Writing and fingerprinting the files of a class."""
+"""Listing and fingerprinting the files of a class."""
 
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step, so that a killed run leaves the old one or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
-    if path.exists():
-        path.chmod(0o644)  # nbgrader leaves its own output read-only
-    draft.replace(path)
 
 
 def files_in(folder: Path) -> list[Path]:

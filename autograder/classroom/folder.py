@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from autograder.catalog import LabSource, find_labs, pick
 from autograder.classroom.files import files_in, fingerprint
 from autograder.errors import UnusableInput
+from autograder.storage import require_format
 
 if TYPE_CHECKING:
     from traitlets.config import Config
@@ -54,7 +55,7 @@ class ClassFolder:
             raise UnusableInput(
                 f"{start} is not a class folder. Go to one, or make one with `looplab class init`."
             )
-        _require_format(root / MARKER)
+        require_format(root / MARKER, FORMAT)
         return cls(root)
 
     @property
@@ -123,7 +124,7 @@ def read_secret(root: Path) -> str:
 def init_class(root: Path, labs: Sequence[LabSource]) -> list[LabSource]:
     """Make whatever the class lacks, change nothing that it has, and return the labs added."""
     if (root / MARKER).exists():
-        _require_format(root / MARKER)
+        require_format(root / MARKER, FORMAT)
     for lab in labs:
         if not lab.notebook.is_file():
             raise UnusableInput(f"{lab.notebook} is missing. Build the lab with `looplab build`.")
@@ -151,17 +152,3 @@ def init_class(root: Path, labs: Sequence[LabSource]) -> list[LabSource]:
                 if not copy.exists():
                     shutil.copyfile(file, copy)
     return added
-
-
-def _require_format(marker: Path) -> None:
-    try:
-        newer = json.loads(marker.read_bytes())["format"] > FORMAT
-    except (ValueError, LookupError, TypeError):
-        raise UnusableInput(
-            f'{marker} is damaged. It should hold {{"format": {FORMAT}}}.'
-        ) from None
-    if newer:
-        raise UnusableInput(
-            f"{marker.parent} was made by a newer Loop Lab, and this one reads class folders up "
-            f"to format {FORMAT}. Upgrade Loop Lab."
-        )

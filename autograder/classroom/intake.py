@@ -9,11 +9,12 @@ from pathlib import Path
 from autograder.catalog import LabSource
 from autograder.classroom.archives import open_files
 from autograder.classroom.choice import choose, only_choice
-from autograder.classroom.files import files_in, write_whole
+from autograder.classroom.files import files_in
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.records import Upload
 from autograder.classroom.senders import Sender, Sent, by_sender
 from autograder.errors import UnusableInput
+from autograder.storage import write_whole
 from autograder.submission.starter import Starter
 
 SEVERAL_NOTEBOOKS = (

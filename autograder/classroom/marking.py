@@ -11,11 +11,12 @@ from autograder.catalog import LabSource
 from autograder.classroom.archives import folder_files
 from autograder.classroom.autograded import SHOWN_CHARACTERS, AutogradedNotebooks
 from autograder.classroom.choice import Choice, choose
-from autograder.classroom.files import files_in, fingerprint, write_whole
+from autograder.classroom.files import files_in, fingerprint
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.records import Answer, Record, Upload
 from autograder.classroom.senders import Sent
 from autograder.classroom.stock import RECEIPTS
+from autograder.storage import write_whole
 from autograder.submission.code import parse_code
 from autograder.submission.launch import Launcher
 from autograder.submission.run import Outcome, run_work

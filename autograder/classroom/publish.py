@@ -10,11 +10,12 @@ from statistics import median
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from autograder.catalog import LabSource
-from autograder.classroom.files import write_whole
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.records import Record
 from autograder.classroom.sheets import show, write_sheet
 from autograder.classroom.standing import Standing
+from autograder.storage import write_whole
+from autograder.verdict import BUILDS_ON
 
 SHOWN_MISTAKES = 10
 MOST_BARS = 21
@@ -94,7 +95,7 @@ def _commonest_mistakes(records: Sequence[Record]) -> list[Mistake]:
     groups: dict[str, list[list[str]]] = {}
     for result in (r for record in records for r in record.results if r.status == "failed"):
         paragraphs = result.message.split("\n\n")[:2]
-        if paragraphs[-1].startswith("This exercise builds on"):
+        if paragraphs[-1].startswith(BUILDS_ON):
             continue  # the mistake is counted where it was made
         groups.setdefault(re.sub(r"\d+", "", " ".join(paragraphs)), []).append(paragraphs)
     largest = sorted(groups.values(), key=len, reverse=True)[:SHOWN_MISTAKES]

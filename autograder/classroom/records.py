@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from autograder.classroom.files import write_whole
+from autograder.storage import write_whole
 from autograder.submission.run import Result
 
 

@@ -12,10 +12,11 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from autograder.catalog import LabSource
-from autograder.classroom.files import files_in, write_whole
+from autograder.classroom.files import files_in
 from autograder.classroom.folder import AUTHOR_ONLY, SECRET, ClassFolder
 from autograder.classroom.stock import find_own_programs
 from autograder.errors import UnusableInput
+from autograder.storage import write_whole
 from autograder.submission.saved import read_notebook
 from autograder.submission.starter import Starter
 

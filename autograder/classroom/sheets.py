@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from autograder.classroom.files import write_whole
 from autograder.errors import UnusableInput
+from autograder.storage import write_whole
 
 MAX_SHEET_BYTES = 50_000_000
 ENCODINGS = ["utf-8", "windows-1252"]  # tried in turn, unless there is a byte-order mark

@@ -13,6 +13,7 @@ from nbgrader.preprocessors import ClearHiddenTests, NbGraderPreprocessor
 from traitlets.config import Config
 
 from autograder.classroom.folder import AUTHOR_ONLY, SECRET, read_secret
+from autograder.verdict import SECRET_VARIABLE
 
 RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # nbgrader's exchange needs these back
 
@@ -25,7 +26,7 @@ IGNORE_TRANSFORMERS = (
 
 def configure(c: Config, config_file: str) -> None:
     root = Path(config_file).resolve().parent
-    os.environ["LOOPLAB_CLASS_SECRET"] = read_secret(root)
+    os.environ[SECRET_VARIABLE] = read_secret(root)
     find_own_programs()
     c.CourseDirectory.root = str(root)
     c.CourseDirectory.ignore = [*CourseDirectory.ignore.default(), *AUTHOR_ONLY, SECRET]

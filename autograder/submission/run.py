@@ -14,7 +14,7 @@ from autograder.submission.plan import Author, Step, earlier_plans, plan
 from autograder.submission.saved import Cell
 from autograder.submission.session import Request, Session, Stopped
 from autograder.submission.work import Work
-from autograder.verdict import Status
+from autograder.verdict import PRIVATE_FAILURE, Status
 
 STATEMENT_SECONDS = 4
 IMPORT_SECONDS = 30
@@ -24,10 +24,6 @@ SUBMISSION_SECONDS = 600
 PATIENCE = 3  # after this many stopped statements, only imports and definitions run
 KEPT_MESSAGE = 6_000
 KEPT_OUTPUT = 4_000  # characters for each cell
-PRIVATE_FAILURE = (
-    "failed on your class's own numbers\n\nYour answer passes the cases that you can see, but not "
-    "the same cases on other numbers. Look for a value that was copied from one of them."
-)
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 

@@ -1,5 +1,8 @@
 """The `looplab` command. Commands import what they need when run, so that `--help` is quick."""
 
+import io
+import sys
+
 import typer
 
 from course.cli import author, classroom, export, learner, serve
@@ -16,3 +19,10 @@ app.add_typer(export.commands)
 app.add_typer(classroom.commands)
 app.add_typer(serve.commands)
 app.add_typer(author.commands)
+
+
+@app.callback()
+def _print_any_text() -> None:
+    """Redirected output on Windows has an encoding that lacks many people's letters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,8 +1,6 @@
 """`looplab check`, and the `looplab class` commands for instructors."""
 
-import io
 import os
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +8,7 @@ from typing import Annotated
 import typer
 
 from autograder.errors import UnusableInput
+from course.catalog import DEFAULT_WORK_FOLDER
 from course.cli.errors import one_line_errors
 
 commands = typer.Typer()
@@ -24,13 +23,6 @@ Lab = Annotated[str, typer.Argument(metavar="LAB", help="A lab's number or full 
 MOST_DEFAULT_JOBS = 8
 
 
-@class_commands.callback()
-def _print_any_text() -> None:
-    """Redirected output on Windows has an encoding that lacks many students' letters."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-
-
 @commands.command()
 def check(
     paths: Annotated[
@@ -42,9 +34,8 @@ def check(
     """Run notebooks afresh and check them. Exit 0 at full marks, 1 below, 2 for unusable input."""
     from course.cli.check import check_paths
 
-    _print_any_text()
     with one_line_errors():
-        default = Path("my-labs") if Path("my-labs").is_dir() else Path()
+        default = DEFAULT_WORK_FOLDER if DEFAULT_WORK_FOLDER.is_dir() else Path()
         raise typer.Exit(check_paths(paths or [default], as_json))
 
 

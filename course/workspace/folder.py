@@ -32,7 +32,7 @@ class WorkFolder:
             raise UnusableInput(f"{root} is the course's own copy. Name another folder to work in.")
         if not (root / MARKER).exists():
             with _writing(root):
-                write_whole(root / MARKER, json.dumps({"format": FORMAT}).encode())
+                write_whole(root / MARKER, json.dumps({"format": FORMAT}))
         require_format(root / MARKER, FORMAT)
         return cls(root)
 
@@ -83,7 +83,7 @@ class WorkFolder:
     def update(self, lab: LabSource) -> list[str]:
         """Bring in the installed text and checks. Return the exercises whose wording changed."""
         merged = merge_notebook(self._mine(lab).notebook, self._original(lab), lab.notebook)
-        self._install(lab, merged.text.encode())
+        self._install(lab, merged.text)
         return merged.reworded
 
     def reset(self, lab: LabSource) -> None:
@@ -117,7 +117,7 @@ class WorkFolder:
         }
         write_whole(Study(self.root, lab.name).references_file, REFERENCES.dump_json(references))
 
-    def _install(self, lab: LabSource, notebook: bytes) -> None:
+    def _install(self, lab: LabSource, notebook: str | bytes) -> None:
         # The original goes last: until it is there, the lab counts as outdated and is done again.
         self.store_references(lab)
         write_whole(self._mine(lab).checks, lab.checks.read_bytes())

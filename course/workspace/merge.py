@@ -106,7 +106,7 @@ def _as_own(cell: Cell, position: int) -> Cell:
     metadata = dict(cell.get("metadata") or {})
     for key in ("nbgrader", "editable", "deletable"):
         metadata.pop(key, None)
-    digest = hashlib.sha256(f"{position} {ascii(_text(cell))}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{position} {_text(cell)!a}".encode()).hexdigest()
     return {**cell, "id": digest[:12], "metadata": metadata}
 
 

@@ -48,7 +48,7 @@ def write_start_page(root: Path) -> None:
         cell.metadata.update(editable=False, deletable=False)
     own = _own_cells(root / NAME)
     page = nbformat.v4.new_notebook(cells=cells + own, metadata={"kernelspec": KERNEL})
-    write_whole(root / NAME, nbformat.writes(page).encode())
+    write_whole(root / NAME, nbformat.writes(page))
     # JupyterLab strips the styles from outputs unless they are signed. Ours are all that we sign.
     if not any(cell.get("outputs") for cell in own):
         NotebookNotary().sign(page)

@@ -64,7 +64,7 @@ def test_private_seeds_defeat_a_table_of_the_public_ones_and_reveal_nothing(lab)
     assert lab.judge("double", table).passed
     verdict = lab.judge_private("double", table, "s3cret")
     assert verdict.status == "failed"
-    assert not any(map(str.isdigit, verdict.message.replace("1 of 1", "")))
+    assert not any(map(str.isdigit, verdict.message))
 
 
 @pytest.mark.parametrize(

@@ -129,6 +129,8 @@ def test_reset_backs_up_and_clears_the_progress(studied, looplab, monkeypatch):
     assert sources(studied / NOTEBOOK) == sources(catalog.LABS / NOTEBOOK)
     assert holds_the_work(next(studied.glob(f"backups/*/{NOTEBOOK}")))
     assert "0 of 14 exercises" in looplab("progress").output
+    checked = json.loads(looplab("check", studied, "--json").stdout)
+    assert [each["lab"] for each in checked] == [LAB, "02-tools", "03-the-loop"]
 
 
 class Killed(BaseException):
