@@ -23,7 +23,7 @@ if not find_spec("checks"):
 
 
 def links(lab: LabSource, closing_text: str, course: Sequence[LabSource]) -> str:
-    """A lab leads on to the first later one that its end names, so adding a lab changes no other."""
+    """A lab leads to the later one that its end names, so adding a lab changes no other."""
     named = re.findall(r"\blab\s+(\d+)", closing_text, re.IGNORECASE)
     later = [each for each in course if each.number in named and each.number > lab.number]
     onward = [f"**Next: [lab {x.number}](../{x.name}/{x.notebook.name})**" for x in later[:1]]

@@ -67,7 +67,7 @@ class _Merge:
             return
         both_changed = _text(fresh) not in (_text(cell), self.old.get(slot))
         if both_changed and role_of(fresh) not in (Role.ANSWER, Role.WRITTEN):
-            # Above the new one, so that what they added still runs and the course has the last word.
+            # Above the new one: what they added still runs, and the course has the last word.
             self.before[slot].append(cell)
             return
         self.filled[slot] = {**cell, "id": slot, "metadata": fresh["metadata"]}

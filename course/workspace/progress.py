@@ -35,7 +35,7 @@ def course_progress(root: Path) -> list[LabProgress]:
 
 
 def next_lab(labs: list[LabProgress]) -> LabProgress | None:
-    """The unfinished lab nearest to the furthest one begun, since labs can be taken in any order."""
+    """The first unfinished lab from the furthest one begun, since a learner may skip ahead."""
     furthest = max((index for index, lab in enumerate(labs) if lab.passed), default=0)
     return next((lab for lab in labs[furthest:] + labs[:furthest] if lab.to_do), None)
 

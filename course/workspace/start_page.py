@@ -24,7 +24,7 @@ Here is the agent that you will have written by the end of lab 03."""
 MAP = """\
 ## The labs
 
-Run the cell below (click it, then **Shift+Enter**) whenever you want to bring the map up to date."""
+Run the cell below (click it, then **Shift+Enter**) to bring the map up to date."""
 HELP = """\
 ## When you are stuck
 
