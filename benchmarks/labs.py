@@ -19,9 +19,10 @@ from course.catalog import labs
 
 RUNAWAY = """
 def run_agent(client, tools, task, **options):
+    messages = [{{"role": "user", "content": task}}]
     while True:
         try:
-            client.chat.completions.create(model=MODEL, messages=[{{"role": "user", "content": task}}])
+            client.chat.completions.create(model=MODEL, messages=messages)
         except {}:
             pass
 """
