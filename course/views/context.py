@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from course.views.figures import figure
+from course.views.figures import INK, figure
 from course.views.markup import count, muted
 from course.views.output import show
 from course.views.runs import NO_REQUESTS, Run, exchanges_of
@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_MARKERS = 20
-_MOST_LABELS = 12
+_MOST_LABELS = 8
 
 
-def plot_context(runs: Run | Mapping[str, Run]) -> None:
+def plot_context(runs: Run | Mapping[str, Run], *, window: int | None = None) -> None:
     """Plot the prompt tokens of each turn, for one model or for several by name.
 
-    A refused request is not billed, so it is a cross on the axis.
+    A refused request is not billed, so it is a cross on the axis. `window` draws the context
+    window as a line.
     """
     named = runs if isinstance(runs, Mapping) else {"": runs}
     series = {name: _prompt_tokens(run) for name, run in named.items()}
@@ -26,6 +27,8 @@ def plot_context(runs: Run | Mapping[str, Run]) -> None:
         show(muted(NO_REQUESTS), text=NO_REQUESTS)
         return
     alt = " ".join(["Prompt tokens per turn.", *(_describe(*item) for item in series.items())])
+    if window:
+        alt += f" The window holds {window:,}."
     with figure(alt) as axes:
         longest = max(map(len, series.values()))
         for name, tokens in series.items():
@@ -39,9 +42,12 @@ def plot_context(runs: Run | Mapping[str, Run]) -> None:
                 axes.scatter(
                     refused, [0] * len(refused), marker="x", c=[colour], label=label, clip_on=False
                 )
-            if len(series) == 1 and longest <= _MOST_LABELS:
+            if len(series) == 1:
                 _label_points(axes, tokens)
         tallest = max(size or 1 for tokens in series.values() for size in tokens)
+        if window:
+            axes.axhline(window, color=INK, linestyle=":", linewidth=1.5, label="context window")
+            tallest = max(tallest, window)
         axes.set(xlabel="Turn", ylabel="Prompt tokens", ylim=(0, tallest * 1.15))
         axes.set_xlim(1 - longest * 0.04, longest * 1.04)
         axes.locator_params(integer=True, min_n_ticks=1)
@@ -52,11 +58,11 @@ def plot_context(runs: Run | Mapping[str, Run]) -> None:
 
 
 def _label_points(axes: "Axes", tokens: list[int | None]) -> None:
-    for turn, size in enumerate(tokens, 1):
-        if size is not None:
-            axes.annotate(
-                f"{size:,}", (turn, size), (0, 8), textcoords="offset points", ha="center"
-            )
+    points = [(turn, size) for turn, size in enumerate(tokens, 1) if size is not None]
+    if len(tokens) > _MOST_LABELS:  # any more would run into each other
+        points = points[:1] + points[1:][-1:]
+    for turn, size in points:
+        axes.annotate(f"{size:,}", (turn, size), (0, 8), textcoords="offset points", ha="center")
 
 
 def _prompt_tokens(run: Run) -> list[int | None]:

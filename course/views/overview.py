@@ -84,10 +84,21 @@ def _event(label: str, *content: object) -> Markup:
     return tag("div", muted(label, " "), tag("span", *content), css="ll-event")
 
 
+def _both_ends(text: str) -> str:
+    """Prompts from one template begin alike, so it is the end that tells them apart."""
+    line = " ".join(text.split())
+    return line if len(line) <= 170 else f"{line[:80]} … {line[-65:]}"
+
+
+def _result(text: str) -> Markup:
+    """On one line, with its breaks marked, so that two lines do not read as one statement."""
+    return tag("code", clip(text.strip().replace("\n", " ↵ "), 120))
+
+
 def _row(alike: Sequence[Turn]) -> _Row:
     turn = alike[0]
     exchange, reply = turn.exchange, turn.exchange.reply
-    events = [_event("user", clip(text, 170)) for text in _asked(turn)[-1:]]
+    events = [_event("user", _both_ends(text)) for text in _asked(turn)[-1:]]
     if reply is None:
         events.append(
             _event("API", status_badge(exchange.status), " ", clip(exchange.error or "", 150))
@@ -98,7 +109,7 @@ def _row(alike: Sequence[Turn]) -> _Row:
         for call in reply.calls[:_MOST_EVENTS]:
             events.append(_event("calls", tag("code", tag("b", clip(call_text(call), 150)))))
             result = turn.results.get(call.id)
-            got = muted("no result sent back") if result is None else tag("code", clip(result, 120))
+            got = muted("no result sent back") if result is None else _result(result)
             events.append(_event("gets", got))
         if len(reply.calls) > _MOST_EVENTS:
             events.append(

@@ -31,7 +31,7 @@ def show_trials(marks: Mapping[str, Sequence[bool]]) -> None:
     passes, trials = sum(map(sum, marks.values())), sum(map(len, marks.values()))
     caption = f"{passes} of {trials} trials passed"
     show(
-        table(["Task", "Passed", *range(width)], rows, caption=caption),
+        table(["Task", "Passed", *(f"Trial {n}" for n in range(width))], rows, caption=caption),
         text="\n".join([caption, *(f"{name}: {score}" for name, score in scores.items())]),
     )
 

@@ -5,10 +5,11 @@ from numbers import Number
 
 from autograder.errors import UnusableInput
 from autograder.transcript import clip
-from course.views.markup import abridge, count, join, muted, table
+from course.views.markup import abridge, count, join, muted, table, tag
 from course.views.output import show
 
 _MOST_ROWS = 200
+_SHORT = 18
 
 
 def show_table(rows: Iterable[Mapping[str, object]], caption: str = "") -> None:
@@ -22,7 +23,8 @@ def show_table(rows: Iterable[Mapping[str, object]], caption: str = "") -> None:
         text = f"{caption}: no rows." if caption else "No rows."
         show(muted(text), text=text)
         return
-    cells = [[_cell(row.get(key, "")) for key in keys] for row in shown]
+    columns = [_column([row.get(key, "") for row in shown]) for key in keys]
+    cells = [list(row) for row in zip(*columns, strict=True)]
     numeric = [
         column
         for column, key in enumerate(keys)
@@ -31,20 +33,33 @@ def show_table(rows: Iterable[Mapping[str, object]], caption: str = "") -> None:
     hidden = len(everything) - len(shown)
     note = f"… and {count(hidden, 'more row')}" if hidden else ""
     lines = [caption, *_aligned([[str(key) for key in keys], *cells]), note]
-    show(
-        join(table(keys, cells, caption=caption, numeric=numeric), muted(note) if note else None),
-        text="\n".join(filter(None, lines)),
-    )
+    drawn = table(keys, (map(_unbroken, row) for row in cells), caption=caption, numeric=numeric)
+    show(join(drawn, muted(note) if note else None), text="\n".join(filter(None, lines)))
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, Number) and not isinstance(value, bool)
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.10g}"  # 0.3, not 0.30000000000000004
-    return abridge(str(value), 600)
+def _column(values: list[object]) -> list[str]:
+    """The values as text, with the numbers all written in one way."""
+    # Four digits may be a year or an id, so it takes a longer number to bring in the commas.
+    grouped = any(type(value) is int and abs(value) >= 10_000 for value in values)
+    floats = [f"{value:.10g}" for value in values if isinstance(value, float)]  # 0.1 + 0.2 is 0.3
+    places = max((len(text.partition(".")[2]) for text in floats), default=0)
+    form = ".10g" if any("e" in text for text in floats) else f".{places}f"
+
+    def written(value: object) -> str:
+        if isinstance(value, float):
+            return format(value, form)
+        return f"{value:,}" if grouped and type(value) is int else abridge(str(value), 600)
+
+    return [written(value) for value in values]
+
+
+def _unbroken(cell: str) -> object:
+    """Keep a short value, such as a SKU, on one line when a long column squeezes it."""
+    return tag("span", cell, css="ll-short") if len(cell) <= _SHORT and "\n" not in cell else cell
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

@@ -98,8 +98,8 @@ def _state(state: Any, before: Any, mark: Markup | None) -> Markup:
     marks = [*(fields or [muted("empty")]), *([badge("done", "good")] if state.done else [])]
     return card(
         join(title, " ", mark),
-        tag("div", muted("result " if state.log else "user "), clip(result)),
-        tag("div", muted("task "), Markup(" ").join(marks)),
+        tag("div", muted("result: " if state.log else "user: "), clip(result)),
+        tag("div", muted("task: "), Markup(" ").join(marks)),
         tone="bad" if result.startswith("Error") else "good" if state.done else "plain",
     )
 

@@ -140,6 +140,25 @@ def test_an_unused_model_and_a_wrong_argument_are_explained(shown, view):
             view(wrong)
 
 
+def test_the_overview_marks_the_line_breaks_of_a_result(shown):
+    output = shown(show_trace, long_run(2, str, "1 MISMATCH\nA-1 ok\n"))
+    assert "1 MISMATCH ↵ A-1 ok" in [code.text for code in output.html.select(".ll-event code")]
+
+
+def test_the_overview_keeps_both_ends_of_a_long_prompt(shown):
+    sent = Conversation((Message("user", f"Revise {'this ' * 100}Missing: UR-004"),), ())
+    output = shown(show_trace, [Exchange({}, sent, Reply("Done."), "stop", usage=Usage(10, 5))])
+    story = rows(output.html)[0][1]
+    assert "Revise this" in story
+    assert "Missing: UR-004" in story
+    assert len(story) < 200
+
+
+def test_the_context_plot_of_a_long_run_names_the_window(shown):
+    output = shown(lambda: plot_context(long_run(12, str, "ok"), window=8000))
+    assert output.html.img["alt"].endswith("The window holds 8,000.")
+
+
 def test_the_context_plot_says_what_it_shows(shown):
     runs = {"Level 1": long_run(5, str, "ok"), "Broken": restock(send_results=False)}
     alt = shown(plot_context, runs).html.img["alt"]

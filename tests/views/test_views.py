@@ -36,6 +36,24 @@ def test_a_table_has_a_column_for_every_key(shown):
     assert [heading.text for heading in output.html.select("th.ll-number")] == ["cost"]
 
 
+def test_a_column_with_a_long_number_groups_its_digits(shown):
+    output = shown(show_table, [{"year": 2026, "tokens": 92038}, {"year": 2027, "tokens": 4470}])
+    assert [cell.text for cell in output.html.select("td")] == ["2026", "92,038", "2027", "4,470"]
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ([0.03, 201.1, 1.0], ["0.03", "201.10", "1.00"]),
+        ([0.5, float("inf"), None], ["0.5", "inf", "None"]),
+        ([0.5, 1e-12], ["0.5", "1e-12"]),
+    ],
+)
+def test_the_fractions_of_a_column_have_the_same_places(shown, values, written):
+    output = shown(show_table, [{"dollars": value} for value in values])
+    assert [cell.text for cell in output.html.select("td")] == written
+
+
 def test_long_input_says_what_is_left_out(shown):
     assert "800 more rows" in shown(show_table, ({"n": n} for n in range(1000))).html.text
     chat = [{"role": "user", "content": "Hi"}] * 1000
