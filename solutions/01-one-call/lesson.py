@@ -170,6 +170,7 @@ class Chat:
 # %%
 model = MockModel(front_desk)
 chat = Chat(model.client(), "You run the front desk of a warehouse.")
+transcript = []
 for line in [
     "Hello, my name is Ada.",
     "Open a ticket for the broken scanner.",
@@ -177,8 +178,8 @@ for line in [
     "What is my name?",
     "Which ticket is mine?",
 ]:
-    chat.say(line)
-show_trace(model)
+    transcript.append({"you": line, "the model": chat.say(line)})
+show_table(transcript)
 
 # %% [markdown]
 # ## What it costs
@@ -203,6 +204,12 @@ show_trace(model)
 
 # %%
 plot_context(model)
+
+# %% [markdown]
+# The trace shows why. Step to turn 5, and see how little of that request is new.
+
+# %%
+show_trace(model)
 
 # %% [markdown]
 # ### Exercise 3: total_cost
@@ -258,11 +265,14 @@ show_table(
 
 # %%
 question: Any = {"role": "user", "content": "What is a reorder point?"}
+replies = []
 for limit in (50, 500):
     response = client.chat.completions.create(
         model=MODEL, messages=[question], max_completion_tokens=limit
     )
-    print(f"{response.choices[0].finish_reason}: {response.choices[0].message.content}\n")
+    choice = response.choices[0]
+    replies.append({"finish_reason": choice.finish_reason, "content": choice.message.content})
+show_table(replies)
 
 # %% [markdown]
 # The first reply lost its "unless", and with it its meaning, yet nothing was raised. The only sign
@@ -302,7 +312,8 @@ def ask_within(client: OpenAI, question: str, limit: int) -> str:
 # %%
 for limit in (25, 50, 100):
     try:
-        print(limit, "->", ask_within(client, "What is a reorder point?", limit)[:60], "...")
+        answer = ask_within(client, "What is a reorder point?", limit)
+        print(limit, "-> a whole answer, of", len(answer.split()), "words")
     except CutOff:
         print(limit, "-> cut off")
 
