@@ -85,7 +85,7 @@ try:
     run_agent(overflowed.client(), audit.tools, audit.task, max_turns=40)
 except BadRequestError as error:
     print(f"Turn {len(overflowed.exchanges)}: {error.code}. Verdict: {audit.verdict}.")
-plot_context(overflowed)
+plot_context(overflowed, window=WINDOW)
 
 # %% [markdown]
 # A bigger window would only put this off. You would still pay for every old sheet on every turn,
@@ -517,7 +517,7 @@ run_harness(models["Level 3"].client(), audits["Level 3"].tools, task, Settings(
 
 for level in audits:
     print(f"{level}: {audits[level].verdict}")
-plot_context(models)
+plot_context(models, window=WINDOW)
 
 # %% [markdown]
 # Memory does not help here: Level 2 carries a little more, and hits the same wall. Level 3 starts
