@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from autograder.transcript import clip
-from course.views.markup import badge, bar, count, ends, join, muted, table, tag
+from course.views.markup import badge, count, ends, muted, table, tag
 from course.views.output import show
 from course.views.runs import NO_REQUESTS, Run, exchanges_of
 from mock_llm import Call, Exchange
@@ -44,10 +44,9 @@ def show_team(run: Run) -> None:
         return
     tokens = count(sum(exchange.usage.total_tokens for exchange in exchanges), "token")
     caption = f"{count(len(team), 'agent')}, {count(len(exchanges), 'request')}, {tokens} in all"
-    largest = max(agent.largest for agent in team) or 1
     first, hidden, last = ends(team, _MOST_AGENTS)
-    gap = [[muted("… ", count(len(hidden), "more agent")), "", "", ""]] if hidden else []
-    rows = [*(_row(a, largest) for a in first), *gap, *(_row(a, largest) for a in last)]
+    gap: list[object] = [muted("… ", count(len(hidden), "more agent")), "", "", ""]
+    rows = [*map(_row, first), *([gap] if hidden else []), *map(_row, last)]
     headings = ["Task", "Turns", "Largest prompt", "Answer"]
     text = "\n".join([caption, *map(_line, team)])
     show(table(headings, rows, caption=caption, numeric=(1, 2)), text=text)
@@ -69,14 +68,14 @@ def _team(exchanges: list[Exchange]) -> list[_Agent]:
     return team
 
 
-def _row(agent: _Agent, largest: int) -> list[object]:
-    indent = f"padding-left:{1.2 * min(agent.depth, _MOST_INDENTS):g}em"
+def _row(agent: _Agent) -> list[object]:
+    indent = f"min-width:13em;padding-left:{1.2 * min(agent.depth, _MOST_INDENTS):g}em"
     level = muted(f"depth {agent.depth} ") if agent.depth else None
     answer: str | Markup = clip(agent.answer, 240) if agent.answer else badge("none", "warn")
     return [
         tag("div", level, clip(agent.task, 120), style=indent),
         len(agent.exchanges),
-        join(f"{agent.largest:,}", bar(agent.largest / largest)),
+        f"{agent.largest:,}",
         answer,
     ]
 
