@@ -91,7 +91,7 @@ def _cell(part: Part, lab: Lab) -> NotebookNode:
         case Role.WRITTEN:
             metadata = _graded(cell_id, grade=True, solution=True, points=part.points)
     prose = part.role in (Role.TEXT, Role.WRITTEN)
-    new_cell = nbformat.v4.new_markdown_cell if prose else nbformat.v4.new_code_cell
+    new_cell: Any = nbformat.v4.new_markdown_cell if prose else nbformat.v4.new_code_cell
     cell: NotebookNode = new_cell(source, id=cell_id, metadata=metadata)
     return cell
 

@@ -46,7 +46,7 @@ def show_team(run: Run) -> None:
     caption = f"{count(len(team), 'agent')}, {count(len(exchanges), 'request')}, {tokens} in all"
     first, hidden, last = ends(team, _MOST_AGENTS)
     gap: list[object] = [muted("… ", count(len(hidden), "more agent")), "", "", ""]
-    rows = [*map(_row, first), *([gap] if hidden else []), *map(_row, last)]
+    rows: list[list[object]] = [*map(_row, first), *([gap] if hidden else []), *map(_row, last)]
     headings = ["Task", "Turns", "Largest prompt", "Answer"]
     text = "\n".join([caption, *map(_line, team)])
     show(table(headings, rows, caption=caption, numeric=(1, 2)), text=text)

@@ -48,7 +48,7 @@ class _Merge:
     def __init__(self, old: list[Cell], new: list[Cell], mine: list[Cell]) -> None:
         self.labelled = {cell.get("id") for cell in mine}
         self.old = {cell["id"]: _text(cell) for cell in old}
-        self.new = {cell["id"]: cell for cell in new}
+        self.new: dict[str, Cell] = {cell["id"]: cell for cell in new}
         self.untouched = {_text(cell) for cell in (*old, *new)}
         self.filled: dict[str, Cell] = {}
         self.before: dict[str, list[Cell]] = defaultdict(list)

@@ -90,7 +90,7 @@ class Scraper:
             case "endless pages":
                 return {"prices": {}, "next_page": f"{URL}?page={self.fetches + 1}"}
             case "distraction":
-                link = {"see_also": f"https://shop.example/blog/{self.fetches}"}
+                link: dict[str, object] = {"see_also": f"https://shop.example/blog/{self.fetches}"}
                 return {"prices": self.prices, **link} if url == URL else link
         return {"prices": self.prices}
 
