@@ -28,7 +28,7 @@ class FrameworksMissing(ImportError):
 if not all(map(find_spec, _MODULES)):
     raise FrameworksMissing(
         "This lab needs more libraries: run `python bootstrap.py frameworks` in the course's "
-        "checkout, then restart the kernel."
+        "checkout (with no checkout, install its extra `frameworks`), then restart the kernel."
     )
 os.environ.update(_NO_TELEMETRY)
 # With no handler, each failing tool is logged to stderr, and nbgrader gives such a cell zero.

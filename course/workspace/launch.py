@@ -24,4 +24,4 @@ def open_jupyterlab(root: Path, options: list[str]) -> None:
         "--LabApp.extension_manager=readonly",  # the usual one asks PyPI for a list
         "--ServerApp.allow_root=True",  # in a container there is often no other user
     ]
-    LabApp.launch_instance([*defaults, *options])
+    LabApp.launch_instance([*defaults, *options])  # type: ignore[no-untyped-call]
