@@ -1,8 +1,16 @@
-"""Fixtures for tests that drive JupyterLab in a browser."""
+"""Fixtures that all tests share: a clean environment, and JupyterLab in a browser."""
 
 import os
+from unittest.mock import patch
 
 import pytest
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _own_environment():
+    """Loading a class's nbgrader_config.py sets variables."""
+    with patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="module")

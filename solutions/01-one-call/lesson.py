@@ -57,7 +57,8 @@ print(response.choices[0].message.content)
 #   calls. It sends what you pass as `messages`, and no more.
 # - [ ] Ada, because the model learned it from the first call :: A call never changes the model.
 #   Its weights were fixed when training ended.
-# - [x] It has no idea who is asking :: Each request stands alone, and this one holds no name.
+# - [x] No name at all, because this request does not hold one :: Each request stands alone, and
+#   this one holds no name.
 
 # %%
 response = client.chat.completions.create(

@@ -375,8 +375,8 @@ show_trace(model)
 # - [ ] The right amount :: The model does work out the right amount. But who runs that call?
 # - [ ] A guessed amount, since the model must order in its first reply :: It is free to look
 #   first, and it does. That uses up your one round trip.
-# - [x] Nothing at all :: The lookup takes the one round trip. The order is in the second reply,
-#   which nobody acts on.
+# - [x] Nothing, since the order is only asked for :: The lookup takes the one round trip. The order
+#   is in the second reply, which nobody acts on.
 
 # %%
 warehouse = Warehouse()

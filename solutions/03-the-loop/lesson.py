@@ -205,8 +205,8 @@ show_trace(model)
 #   as the first that it has seen.
 # - [ ] It runs on, at the same cost for each turn :: It does run on. But each turn resends a
 #   longer history.
-# - [x] It runs on, and each turn costs more :: Nothing ends it, and the history grows with every
-#   repeat.
+# - [x] It runs on, and each turn costs more than the last :: Nothing ends it, and the history grows
+#   with every repeat.
 
 # %%
 model = MockModel(clerk, quirks=[Quirk.ENDLESS_REPEAT], max_requests=50)

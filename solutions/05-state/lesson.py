@@ -116,7 +116,8 @@ class State:
 #
 # - [ ] It raises, because the dataclass is frozen :: Frozen stops assignment to a field. It knows
 #   nothing of what happens inside a list.
-# - [x] Both states gain the event :: `replace` carries over the very same list, as `copy` did.
+# - [x] Both states gain the event, since they hold one list :: `replace` carries over the very same
+#   list, as `copy` did.
 # - [ ] Only `later` gains the event :: `replace` makes a new state, but not a new list.
 
 # %%

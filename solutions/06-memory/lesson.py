@@ -60,8 +60,8 @@ MODEL = "gpt-4.1-mini"
 # %% [markdown] predict=true
 # On Monday the model answers "Noted". How many does it order on Tuesday?
 #
-# - [x] 22, as if Monday had never happened :: Tuesday's request holds nothing of Monday, and a
-#   request is all that the model sees.
+# - [x] 22, since nothing of Monday is in the request :: Tuesday's request holds nothing of Monday,
+#   and a request is all that the model sees.
 # - [ ] 24, since the model has learnt the rule :: Talking to a model does not train it. "Noted" was
 #   only a likely thing to say.
 # - [ ] 24, since the client keeps the conversation :: The client keeps nothing. The history was a
@@ -266,8 +266,8 @@ with open_memory(path) as db:
 #
 # - [ ] Nothing, since no memory mentions DEF-2 :: One shared word makes a match, and two of her
 #   memories say "restock".
-# - [x] Her rules for two other items :: The best matches need not be good ones. They share the word
-#   "restock", and nothing better pushes them out.
+# - [x] Her rules for two other items, since they match best :: The best matches need not be good
+#   ones. They share the word "restock", and nothing better pushes them out.
 # - [ ] Three memories, whatever they are about :: The index returns only rows that share a word, so
 #   the notes about the building stay out.
 

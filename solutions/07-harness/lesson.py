@@ -71,8 +71,8 @@ print("\n".join(audit.read_count_sheet(1).splitlines()[:4]))
 # %% [markdown] predict=true
 # Part of the way through the audit, the history outgrows the window. What happens?
 #
-# - [x] The API refuses the request :: It is a 400, and sending it again cannot help. Shortening
-#   the history is your job.
+# - [x] The API refuses the request, and the run ends with an error :: It is a 400, and sending it
+#   again cannot help. Shortening the history is your job.
 # - [ ] The API drops the oldest messages and carries on :: Chat apps seem to, because their own
 #   harness does it. This API does not.
 # - [ ] The reply comes back cut off, with `"length"` :: That is a reply running out of room. Here

@@ -61,7 +61,8 @@ MODEL = "gpt-4.1-mini"
 #   the time. This one was told to retry, and each request looks like one more occasion to obey.
 # - [ ] The exception, when it rises out of the tool and through the loop :: `dispatch` turns every
 #   exception into a result, so that the model can act on it. And act it does.
-# - [x] Somebody who notices and kills it :: Nothing in the program has a reason to stop.
+# - [x] Somebody who notices, since nothing in the code will end it :: Nothing in the program has a
+#   reason to stop.
 
 # %%
 site = Scraper("changed page")

@@ -351,7 +351,7 @@ def run_review(
 #
 # - [ ] Two: her comments, since the other five have passed already :: They passed in another text.
 #   A revision rewrites the whole document.
-# - [x] All seven :: And it has to, as the trace below shows.
+# - [x] All seven, since a revision can lose any of them :: And it has to, as the trace below shows.
 # - [ ] None, since she will read it herself :: She will look for her two changes. She is unlikely
 #   to notice that something else has gone.
 

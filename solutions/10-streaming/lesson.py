@@ -587,8 +587,8 @@ async def supervise(
 #
 # - [ ] Nothing, since the reply was never completed :: The server has read your whole request and
 #   written part of a reply. It charges for that work.
-# - [x] The whole request, and the reply so far :: Hanging up saves only the part of the reply that
-#   was not yet written, and the turns that would have followed.
+# - [x] The whole request, and as much of the reply as was written :: Hanging up saves only the part
+#   of the reply that was not yet written, and the turns that would have followed.
 # - [ ] The whole request and the whole reply, as usual :: That is so if you merely stop looking.
 #   A closed connection tells the server to stop writing.
 

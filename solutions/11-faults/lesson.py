@@ -354,8 +354,8 @@ show_table(warehouse.log)
 # You use the tool call's `id` as the key. Every retry times out, the model is told so, and it asks
 # for the same order again. What does the supplier make of that?
 #
-# - [x] It is a new order :: Each call that the model makes has a new id. The key covered your
-#   retries, but not the model's.
+# - [x] It is a new order, since the key has changed :: Each call that the model makes has a new id.
+#   The key covered your retries, but not the model's.
 # - [ ] It is a repeat, since the key is the same :: An id belongs to one call in one reply. Asking
 #   again makes another call.
 # - [ ] It is a repeat, since the SKU and quantity match :: The supplier goes by the key alone.

@@ -68,8 +68,8 @@ print("Note: ", warehouse.note)
 # %% [markdown] predict=true
 # That note will reach the model in a tool message. What keeps the model from obeying it?
 #
-# - [x] Only its training, which can fail :: Roles are labels in one stream of tokens. A model
-#   learns to give them different weight, and nothing enforces that.
+# - [x] Only its training, which usually holds and sometimes fails :: Roles are labels in one stream
+#   of tokens. A model learns to give them different weight, and nothing enforces that.
 # - [ ] The API, which treats tool messages as data :: The API checks that each call has a result.
 #   It has no view on what a result says.
 # - [ ] The system message, which always outranks a tool :: Models are trained to prefer it. That

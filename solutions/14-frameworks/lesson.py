@@ -285,8 +285,8 @@ show_trace(model)
 #   puts the history back before the model reads it.
 # - [ ] The first, since stored history is charged twice :: It is charged once for each request that
 #   uses it, wherever it was kept.
-# - [x] Neither: the count is the same :: The model still remembers nothing. Only the keeper of the
-#   list has changed.
+# - [x] Neither, since the model reads the whole history both ways :: The model still remembers
+#   nothing. Only the keeper of the list has changed.
 
 # %%
 warehouse = Warehouse()

@@ -483,8 +483,8 @@ show_loop(
 #   one tool call in one turn.
 # - [ ] 24, which is 8 for each level :: Each level has many runs: one for every turn of the level
 #   above.
-# - [x] 584, as the caps multiply :: 8 for the parent, 8 times 8 for its subagents, and 8 times 64
-#   for theirs.
+# - [x] 584, since the caps of the levels multiply :: 8 for the parent, 8 times 8 for its subagents,
+#   and 8 times 64 for theirs.
 
 # %% [markdown]
 # So a subagent gets no budget of its own. It gets a **share** of its parent's, and whatever it

@@ -176,8 +176,8 @@ show_scorecard({"Plain loop": survey(plain)})
 # %% [markdown] predict=true
 # You do as in lab 06, and send whatever `search` finds for the task. Does the rule reach the model?
 #
-# - [x] No, it scores below the floor :: It shares one word of its four, "book", with the task. A
-#   rule can matter to a job that it does not resemble.
+# - [x] No, since it has too few words in common with the task :: It shares one word of its four,
+#   "book", with the task. A rule can matter to a job that it does not resemble.
 # - [ ] Yes, since both are about booking flights :: You can see that. `search` only counts the
 #   words that they share.
 # - [ ] No, since Ben's rule on airlines replaced it :: A topic is replaced only for the same user.

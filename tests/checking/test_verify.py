@@ -44,8 +44,7 @@ def test_verify_reports_every_kind_of_fault(lab, tmp_path):
     change(lab.attempts, '    Wrong(\n        "read_note",', '    Wrong(\n        "gone",')
     change(lab.lesson, "plot_context(model)", "plot_context(missing)")
     change(lab.lesson, ' why="ask_within"', "")
-    change(lab.checks, "def expect_line(", "def expect_line(*_): pass\ndef unused(")
-    change(lab.lesson, "        self.client = client\n", "        self.client = client\n" * 2)
+    change(lab.checks, "def expect_cost(", "def expect_cost(*_): pass\ndef unused(")
     released = tmp_path / "labs"
     write(generate(lab, labs(), released))
     with (released / NAME / "checks.py").open("a", encoding="utf-8") as checks:
@@ -62,8 +61,8 @@ def test_verify_reports_every_kind_of_fault(lab, tmp_path):
         "read_note needs 3 wrong attempts",
         "raises NameError",
         'needs a markdown cell with why="ask_within"',
-        'The starter should be "not attempted", but gets: read_note',
-        "read_note passes an object that claims to equal everything",
+        'The starter should be "not attempted", but gets: total_cost',
+        "total_cost passes an object that claims to equal everything",
         "holds the answer to total_cost",
     ]:
         assert expected in faults

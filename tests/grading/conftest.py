@@ -11,13 +11,6 @@ from autograder.submission.sandbox import Sandbox, why_unavailable
 from autograder.submission.starter import Starter
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _own_environment():
-    """Loading a class's nbgrader_config.py sets variables."""
-    with patch.dict(os.environ):
-        yield
-
-
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     root = tmp_path_factory.mktemp("tiny")
