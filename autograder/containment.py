@@ -4,7 +4,6 @@ import asyncio
 import builtins
 import ctypes
 import inspect
-import logging
 import sys
 import threading
 import time
@@ -57,6 +56,8 @@ def run_contained(case: Case, trial: Trial, seconds: float) -> Ending:
         try:
             while worker.is_alive():
                 worker.join(POLL_SECONDS)
+                if _is_importing(worker):
+                    cpu_limit = time.process_time() + seconds
                 swallowed_the_budget = any(model.overruns > 1 for model in trial.models)
                 overdue = time.process_time() > cpu_limit or time.monotonic() > wall_limit
                 if swallowed_the_budget or overdue:
@@ -66,6 +67,13 @@ def run_contained(case: Case, trial: Trial, seconds: float) -> Ending:
     if halted and not isinstance(ending.error, Halted):
         return Ending(Halted(), ending.printed)
     return ending
+
+
+def _is_importing(worker: threading.Thread) -> bool:
+    """On a slow machine, a first import alone can take longer than a case is allowed."""
+    top = sys._current_frames().get(worker.ident or 0)
+    frames = traceback.walk_stack(top) if top else ()
+    return any(frame.f_code.co_filename == "<frozen importlib._bootstrap>" for frame, _ in frames)
 
 
 def _halt(worker: threading.Thread, trial: Trial) -> bool:
@@ -111,7 +119,6 @@ def _quiet(ending: Ending) -> Iterator[None]:
     with ExitStack() as stack:
         for stream in streams:
             stack.enter_context(patch.object(stream, "write", write))
-        stack.enter_context(patch.object(logging, "raiseExceptions", False))
         yield
 
 

@@ -133,6 +133,14 @@ def test_an_endless_loop_is_stopped_even_if_it_swallows_everything(lab):
     assert "looplab-check" not in [thread.name for thread in threading.enumerate()]
 
 
+def test_a_slow_first_import_is_not_taken_for_an_endless_loop(lab, tmp_path, monkeypatch):
+    slow = "from time import process_time as now\nend = now() + 0.7\nwhile now() < end: pass"
+    (tmp_path / "slow_to_import.py").write_text(slow, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    names = notebook("def double(n):\n    import slow_to_import\n    return 2 * n")
+    assert lab.judge("double", names).passed
+
+
 def test_a_check_waits_for_neither_a_person_nor_a_clock(lab):
     assert "input()" in lab.judge("double", notebook("double = lambda n: input()")).message
     patient = notebook("import time\ndouble = lambda n: time.sleep(3600) or 2 * n")

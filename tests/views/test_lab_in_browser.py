@@ -56,3 +56,9 @@ def test_a_learner_fails_a_check_passes_it_and_steps_the_trace(page, jupyterlab,
     expect(trace).to_contain_text("Turn 2 of 3")
 
     assert notebook.outside_requests == []
+    # The recorder does notice. The route answers this request, so it goes nowhere.
+    outside = "http://outside.invalid/pixel.png"
+    page.route(outside, lambda route: route.fulfill(status=204))
+    with page.expect_request(outside):
+        page.evaluate("url => { new Image().src = url }", outside)
+    assert notebook.outside_requests == [outside]
