@@ -19,6 +19,7 @@ from autograder.trial import Mistake, Trial
 
 POLL_SECONDS = 0.02
 WAITING_FACTOR = 10  # a busy machine stretches the wall clock, so it gets a longer limit
+SWITCH_SECONDS = 0.0001
 HALT_TRIES = 50
 KEPT_OUTPUT = 2_000
 
@@ -51,7 +52,7 @@ def run_contained(case: Case, trial: Trial, seconds: float) -> Ending:
     worker = threading.Thread(target=work, name="looplab-check", daemon=True)
     cpu_limit = time.process_time() + seconds
     wall_limit = time.monotonic() + seconds * WAITING_FACTOR
-    with _quiet(ending), _no_waiting(worker, trial):
+    with _quiet(ending), _no_waiting(worker, trial), _watchful():
         worker.start()
         try:
             while worker.is_alive():
@@ -104,6 +105,20 @@ def _halt(worker: threading.Thread, trial: Trial) -> bool:
         ctypes.pythonapi.PyThreadState_SetAsyncExc(thread_id, ctypes.py_object(Halt))
         worker.join(POLL_SECONDS)
     return was_running
+
+
+@contextmanager
+def _watchful() -> Iterator[None]:
+    """A worker that drops and retakes the GIL on every request can starve the watching thread.
+
+    A thread insists on its turn only after a whole switch interval in which nobody dropped it.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 @contextmanager

@@ -50,14 +50,19 @@ def unfinished_name(error: BaseException, namespace: Mapping[str, Any]) -> str |
 
 
 def _cause(error: BaseException, trial: Trial) -> str:
+    if runaway := next((model for model in trial.models if model.overruns), None):
+        stopped = (
+            f"Your code kept calling the model, so the check stopped it after "
+            f"{len(runaway.exchanges)} requests."
+        )
+        if isinstance(error, Mistake):
+            return f"{error}\n{stopped}"
+        return (
+            f"{stopped}\nWith a real model it would still be running, and spending. "
+            "Look at what is meant to end the loop."
+        )
     if isinstance(error, Mistake):
         return str(error)
-    if runaway := next((model for model in trial.models if model.overruns), None):
-        return (
-            f"Your code kept calling the model, so the check stopped it after "
-            f"{len(runaway.exchanges)} requests.\nWith a real model it would still be running, and "
-            "spending. Look at what is meant to end the loop."
-        )
     where = _learner_lines(error, trial.namespace)
     if isinstance(error, Halted):
         return f"Your code ran without end, so the check stopped it.{where}"

@@ -59,7 +59,7 @@ def main(names: list[str]) -> None:
     for caught in ("Exception", "BaseException"):
         judge = partial(bench.judge, "run_agent", RUNAWAY.format(caught))
         print(f"A runaway that catches {caught}: {seconds(judge):.2f} s")
-        print("   ", judge().message.splitlines()[2])
+        print("   ", *(line for line in judge().message.splitlines() if "stopped" in line))
     print(
         "\n| Lab | Slowest check, s | Solved notebook, s | `looplab check`, s |\n|---|---|---|---|"
     )

@@ -135,6 +135,8 @@ def _bound(nodes: Iterable[ast.AST]) -> set[str]:
             names.add((node.asname or node.name).partition(".")[0])
         elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             names.add(node.id)
+        elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+            names.add(node.name)
     return names
 
 
@@ -152,7 +154,10 @@ def _free(nodes: Iterable[ast.AST]) -> set[str]:
             own = _bound(body) | {n.arg for n in _in_scope([node.args]) if isinstance(n, ast.arg)}
             own.difference_update(*(n.names for n in _in_scope(body) if isinstance(n, ast.Global)))
             names |= _free(heading) | (_free(body) - own)
-        elif isinstance(node, ast.ClassDef | Comprehension):
+        elif isinstance(node, Comprehension):
+            own = _bound(loop.target for loop in node.generators)
+            names |= _free([node.generators[0].iter]) | (_free(ast.iter_child_nodes(node)) - own)
+        elif isinstance(node, ast.ClassDef):
             names |= _free(ast.iter_child_nodes(node))
     return names
 

@@ -12,7 +12,6 @@ import typer
 
 from autograder.catalog import find_labs
 from autograder.errors import UnusableInput
-from autograder.study import MARKER
 from autograder.submission.launch import Unconfined
 from autograder.submission.run import Result, run_work
 from autograder.submission.saved import read_notebook
@@ -88,9 +87,7 @@ def _find_work(
 def _notebooks_in(folder: Path) -> list[Path]:
     found = []
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        if catalog.BACKUPS in folders and Path(parent, MARKER).is_file():
-            folders.remove(catalog.BACKUPS)
+        folders[:] = [n for n in folders if not n.startswith((".", "__")) and n != catalog.BACKUPS]
         names = [name for name in files if name.lower().endswith(".ipynb") and name[0] != "."]
         found += [Path(parent, name) for name in names]
     return sorted(found)

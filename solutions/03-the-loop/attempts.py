@@ -80,7 +80,7 @@ ATTEMPTS = [
         "run_loop",
         "nothing ever sent back",
         edit={"messages=messages": "messages=messages[:1]"},
-        says="never sent back",
+        says="add both to it.\nYour code kept calling the model",
     ),
     Wrong(
         "run_loop",

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from autograder.errors import UnusableInput
 from autograder.submission import run, saved
+from autograder.submission.code import parse_code
 from autograder.submission.run import run_work
 from autograder.submission.saved import parse_notebook
 from autograder.submission.tampering import signs_of_tampering
@@ -287,3 +288,16 @@ def test_an_unusable_file_is_refused_with_its_cause(data, cause, starter):
 def test_a_byte_order_mark_is_a_repair(encoding, right, starter):
     work = take_work(parse_notebook(right().data().decode().encode(encoding)), starter)
     assert (len(work.answers), work.repairs) == (3, ("dropped a byte-order mark",))
+
+
+def test_a_name_that_a_function_binds_for_itself_needs_no_demo():
+    code = """
+def f(rows):
+    try:
+        return [model for model in rows if wanted(model)], [path for path in path]
+    except ValueError as error:
+        match error.args:
+            case [first, *rest]:
+                return first, rest
+"""
+    assert parse_code(code).statements[0].uses == {"wanted", "path", "ValueError"}
