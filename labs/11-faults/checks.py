@@ -263,6 +263,8 @@ def _(t: Trial) -> None:
     for limit, tries in [(sum(waits) + 0.001, 3), (sum(waits) - 0.001, 2)]:
         t.about(f"waits of {waits[0]:.3f} and {waits[1]:.3f}, max_wait={limit:.3f}")
         retried(t, errors, tries, "Count every wait, and nothing else.", max_wait=limit)
+    t.about("max_wait equal to the first wait")
+    retried(t, errors, 2, "A total of exactly `max_wait` is not above it.", max_wait=waits[0])
 
 
 key_for = lab.exercise(

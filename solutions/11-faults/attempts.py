@@ -140,6 +140,12 @@ ATTEMPTS = [
     ),
     Wrong(
         "with_retries",
+        "gives up at exactly the limit",
+        edit={"waited > max_wait": "waited >= max_wait"},
+        says="is not above it",
+    ),
+    Wrong(
+        "with_retries",
         "the error swallowed",
         edit={"raise\n": "return None\n"},
         says="last error to rise",
