@@ -48,8 +48,8 @@ def abridge(text: str, limit: int) -> str:
 
 
 def ends(items: Sequence[T], most: int) -> tuple[Sequence[T], Sequence[T], Sequence[T]]:
-    """Split into (first, hidden, last), where first and last hold `most` items at the most."""
-    if len(items) <= most:
+    """Split into (first, hidden, last), keeping `most` items. One alone is not worth hiding."""
+    if len(items) <= most + 1:
         return items, (), ()
     head, tail = most - most // 3, len(items) - most // 3
     return items[:head], items[head:tail], items[tail:]
