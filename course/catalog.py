@@ -9,6 +9,7 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 
 SOLUTIONS = _ROOT / "solutions"
 LABS = _ROOT / "labs"
+GLOSSARY = _PACKAGE / "glossary.md"
 BACKUPS = "backups"  # in a work folder
 DEFAULT_WORK_FOLDER = Path("my-labs")
 

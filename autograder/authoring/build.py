@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions
 
 from autograder.authoring import frame
-from autograder.authoring.lesson import Lesson, Part, read_lesson
+from autograder.authoring.lesson import Lesson, Part, read_lesson, unnamed
 from autograder.catalog import LabSource
 from autograder.cells import Role
 from autograder.errors import UnusableInput
@@ -27,11 +27,15 @@ KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": 
 
 def generate(lab: LabSource, course: Sequence[LabSource], released: Path | None) -> dict[Path, str]:
     """Every file generated from a lab. The learner's copy goes under `released`, if given."""
-    source = source_notebook(read_lesson(lab, course), lab.load_checks().lab)
+    checks = lab.load_checks().lab
+    source = source_notebook(read_lesson(lab, course), checks)
     files = {lab.notebook: _text(source)}
     if released is not None:
         handout = LabSource(released / lab.name)
-        files[handout.notebook] = _text(starter_notebook(source))
+        starter = starter_notebook(source)
+        links = frame.work_folder_links(lab, starter.cells[-2].source, course)
+        starter.cells[-1] = _cell(unnamed(Role.TEXT, links), checks)
+        files[handout.notebook] = _text(starter)
         files[handout.checks] = lab.checks.read_text(encoding="utf-8")
     return files
 

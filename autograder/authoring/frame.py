@@ -21,8 +21,12 @@ if not find_spec("checks"):
         "folder, then shut its kernel down and open it again."
     )"""
 
+# A class hands its labs out one at a time, with no start page, and the glossary beside each.
+CLASS_LINKS = "---\n\n[Glossary](glossary.md)"
+ANY_LINKS = re.compile(r"--- (\*\*Next: \[lab \d+]\S+ · )?(\[Start page]\S+ · )?\[Glossary]\S+")
 
-def links(lab: LabSource, closing_text: str, course: Sequence[LabSource]) -> str:
+
+def work_folder_links(lab: LabSource, closing_text: str, course: Sequence[LabSource]) -> str:
     """A lab leads to the later one that its end names, so adding a lab changes no other."""
     named = re.findall(r"\blab\s+(\d+)", closing_text, re.IGNORECASE)
     later = [each for each in course if each.number in named and each.number > lab.number]

@@ -61,15 +61,15 @@ def read_lesson(lab: LabSource, course: Sequence[LabSource] = ()) -> Lesson:
                 parts.append(Part(Role.CHECK, header[role], f'check("{header[role]}")'))
         else:
             text = render_prediction(source) if "predict" in header else source
-            parts.append(_unnamed(Role.DEMO if kind == "code" else Role.TEXT, text))
+            parts.append(unnamed(Role.DEMO if kind == "code" else Role.TEXT, text))
     if not parts:
         raise UnusableInput(f"{lab.lesson} has no cells.")
     parts.insert(1, Part(Role.SETUP, frame.NAME, frame.SURROUNDINGS))
-    parts.append(_unnamed(Role.TEXT, frame.links(lab, parts[-1].source, course)))
+    parts.append(unnamed(Role.TEXT, frame.CLASS_LINKS))
     return Lesson(list(_uniquely_named(parts, lab)), reasons)
 
 
-def _unnamed(role: Role, source: str) -> Part:
+def unnamed(role: Role, source: str) -> Part:
     return Part(role, hashlib.sha256(source.encode()).hexdigest()[:8], source)
 
 

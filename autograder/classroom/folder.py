@@ -121,7 +121,7 @@ def read_secret(root: Path) -> str:
     return secret
 
 
-def init_class(root: Path, labs: Sequence[LabSource]) -> list[LabSource]:
+def init_class(root: Path, labs: Sequence[LabSource], glossary: Path) -> list[LabSource]:
     """Make whatever the class lacks, change nothing that it has, and return the labs added."""
     if (root / MARKER).exists():
         require_format(root / MARKER, FORMAT)
@@ -145,6 +145,7 @@ def init_class(root: Path, labs: Sequence[LabSource]) -> list[LabSource]:
             for file in files_in(lab.folder)
             if file.name not in AUTHOR_ONLY
         }
+        copies[glossary] = root / "source" / lab.name / glossary.name
         if not copies[lab.notebook].exists() or not copies[lab.checks].exists():
             added.append(lab)
             for file, copy in copies.items():

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from autograder.authoring.frame import ANY_LINKS
 from autograder.cells import Role
 from autograder.errors import UnusableInput
 from autograder.submission.code import parse_code
@@ -102,7 +103,7 @@ class _Matching:
                 labelled |= bool(cell.grade_id)
             elif alike := by_wording.get(cell.wording):
                 claims[next((s for s in alike if s not in claims), alike[-1])].append(cell)
-            elif _is_from_another_edition(cell):
+            elif _is_from_another_edition(cell) or ANY_LINKS.fullmatch(cell.wording):
                 self.copies.add(cell)
         if not labelled:
             self.repairs.append("restored the cell metadata that an editor had stripped")

@@ -58,7 +58,7 @@ def init(
             if not (found := find_labs(root)):
                 raise UnusableInput(f"{root} holds no lab: no folder NN-topic with a checks.py.")
             labs |= {lab.name: lab for lab in found}
-        added = init_class(folder, list(labs.values()))
+        added = init_class(folder, list(labs.values()), catalog.GLOSSARY)
         typer.echo(f"Labs added to {folder / 'source'}: {len(added)}.")
         if b"autograder.classroom.stock" not in (folder / CONFIG).read_bytes():
             typer.echo(f"Your {CONFIG} is kept. Add these lines to it:\n\n{CONFIGURE}")

@@ -16,9 +16,8 @@ from autograder.errors import UnusableInput
 from autograder.storage import require_format, write_whole
 from autograder.study import FORMAT, MARKER, REFERENCES, STATE, Reference, Study
 from course import catalog
+from course.catalog import GLOSSARY
 from course.workspace.merge import merge_notebook
-
-GLOSSARY = Path(__file__).parent.parent / "glossary.md"
 
 
 @dataclass(frozen=True)

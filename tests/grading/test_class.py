@@ -1,6 +1,7 @@
 """Making a class, releasing a lab, and grading it more than once."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -80,14 +81,15 @@ def test_commands_name_what_is_wrong(new_class, tmp_path):
     assert "gradebook cannot be used" in refusal(root, *grade, TINY)
 
 
-def test_a_release_holds_only_the_starter_and_its_checks(new_class):
+def test_a_release_holds_only_the_starter_and_what_it_needs(new_class):
     root = new_class()
     for name in ("lesson.py", "attempts.py", "class-secret.txt"):
         save(root / "source" / TINY / name, b"private")
     looplab(root / "source", "class", "release", "90")
     with zipfile.ZipFile(root / "release" / f"{TINY}.zip") as archive:
-        assert archive.namelist() == [f"{TINY}/{FILE}", f"{TINY}/checks.py"]
+        assert archive.namelist() == [f"{TINY}/{n}" for n in (FILE, "checks.py", "glossary.md")]
         notebook = archive.read(f"{TINY}/{FILE}").decode()
+    assert re.findall(r"]\((.+?)\)", notebook) == ["glossary.md"]
     assert "YOUR CODE HERE" in notebook
     assert not any(word in notebook for word in ("sum([n, n])", "check_private", "Rubric"))
 

@@ -1,7 +1,7 @@
 """Whatever ordinary editing does to a right answer, it keeps its marks."""
 
 import pytest
-from grading.kit import RIGHT
+from grading.kit import RIGHT, Book
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,8 +10,10 @@ from autograder.submission import run, saved
 from autograder.submission.code import parse_code
 from autograder.submission.run import run_work
 from autograder.submission.saved import parse_notebook
+from autograder.submission.starter import Starter
 from autograder.submission.tampering import signs_of_tampering
 from autograder.submission.work import take_work
+from course import catalog
 
 DOUBLE, QUADRUPLE, NEGATE = (RIGHT[f"answer-{name}"] for name in ("double", "quadruple", "negate"))
 USES_HELPER = "def double(n):\n    return times(n, 2)"
@@ -198,6 +200,16 @@ def test_cells_in_any_order_with_any_of_the_courses_deleted(right, starter, laun
 )
 def test_a_written_answer_is_found_near_its_cell(edit, blank, read):
     assert read(edit(blank())).written == {"written-question": "Two twos."}
+
+
+@pytest.mark.parametrize("lab", catalog.labs(), ids=lambda lab: lab.name)
+def test_the_links_of_the_other_edition_are_no_written_answer(lab):
+    editions = [lab.folder, catalog.LABS / lab.name]
+    for handed_out, handed_in in (editions, editions[::-1]):
+        links = Book(handed_in / lab.notebook.name).cells[-1]["source"]
+        book = Book(handed_out / lab.notebook.name)
+        book.cells[-1]["source"] = links
+        assert take_work(parse_notebook(book.strip().data()), Starter(handed_out)).written == {}
 
 
 def test_own_cells_keep_their_places(right, read):
