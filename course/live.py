@@ -2,7 +2,6 @@
 
 import os
 import re
-import textwrap
 from urllib.parse import urlsplit
 
 from autograder.errors import UnusableInput
@@ -20,7 +19,7 @@ _HOW = (
 
 
 def live_model(max_requests: int = 30) -> Relay | None:
-    """The real model that LOOPLAB_LIVE names, or None after saying why not.
+    """The real model that LOOPLAB_LIVE names, or None after one line that says why not.
 
     It has the `client()`, `async_client()` and `exchanges` of a `MockModel`.
     """
@@ -29,7 +28,7 @@ def live_model(max_requests: int = 30) -> Relay | None:
         return None
     setting = _variable(_SETTING)
     if not setting:
-        _say_skipped(f"this optional cell needs a real model. To try it, {_HOW}.")
+        print(f"Skipped: this optional cell needs a real model. To try it, {_HOW}.")
         return None
     try:
         model, url = _model_and_url(setting)
@@ -37,15 +36,10 @@ def live_model(max_requests: int = 30) -> Relay | None:
         key_name = _OPENAI_KEY if url == _OPENAI else _KEY
         key = _key(key_name)
     except UnusableInput as problem:
-        _say_skipped(str(problem))
+        print(f"Skipped: {problem}")
         return None
     advice = f"{_SETTING} names the model and its URL, and {key_name} holds the key."
     return Relay(model, url, key, max_requests=max_requests, advice=advice)
-
-
-def _say_skipped(why: str) -> None:
-    # JupyterLab would break a long line in the middle of a word.
-    print(textwrap.fill(f"Skipped: {why}", 90, break_on_hyphens=False))
 
 
 def _variable(name: str) -> str:

@@ -41,6 +41,7 @@ def plot_cost(runs: Mapping[str, Run], *, prompt: float, completion: float) -> N
             turns = range(1, len(spent) + 1)
             axes.plot(turns, spent, ls="-", label=labels[name], markevery=[-1], markersize=8)
         axes.set(title="Where each run stops", xlabel="Turn", ylabel="Dollars spent so far")
+        axes.grid(visible=False)  # it would strike through the legend, which has the figures
         axes.legend(loc="upper left")
 
 

@@ -47,12 +47,11 @@ def live(monkeypatch):
         (f"qwen@http://me:{KEY}@localhost/v1", {}, "LOOPLAB_LIVE_KEY"),
     ],
 )
-def test_it_stays_off_and_says_why(live, capsys, setting, environment, words):
+def test_it_stays_off_with_one_line(live, capsys, setting, environment, words):
     assert live(setting, **environment) is None
-    said = capsys.readouterr().out
-    assert words in said.replace("\n", " ")
-    assert max(map(len, said.splitlines())) <= 90
-    assert KEY not in said
+    [line] = capsys.readouterr().out.splitlines()
+    assert words in line
+    assert KEY not in line
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ def test_a_learner_fails_a_check_passes_it_and_steps_the_trace(page, jupyterlab,
     expect(following).to_be_disabled()
     previous.click()
     expect(trace).to_contain_text("Turn 2 of 3")
+    expect(trace.locator(".jp-RenderedText pre").first).to_have_css("word-break", "normal")
 
     assert notebook.outside_requests == []
     # The recorder does notice. The route answers this request, so it goes nowhere.
