@@ -529,4 +529,214 @@ ATTEMPTS = [
                 history.messages.append(response.choices[0].message.model_dump(exclude_none=True))
         """,
     ),
+    Wrong(
+        "trace_matrix",
+        "items sorted",
+        edit={
+            "[item for item, keys in cited if key in keys]": "sorted(item for item, keys in cited if key in keys)"
+        },
+        says="in the draft's order",
+    ),
+    Wrong(
+        "trace_matrix", "three digits only", edit={"\\d+": "\\d{3}"}, says="any number of digits"
+    ),
+    Wrong(
+        "trace_matrix",
+        "capitals ignored",
+        edit={"key.strip()": "key.strip().upper()", "if key in keys": "if key.upper() in keys"},
+        says="capitals and all",
+    ),
+    Wrong(
+        "cover",
+        "gives up on an unchanged draft",
+        edit={
+            "draft = ask_writer(client, requirements, draft, gaps(draft))": "if draft == (draft := ask_writer(client, requirements, draft, gaps(draft))): break"
+        },
+        says="comes back unchanged",
+    ),
+    Wrong(
+        "cover",
+        "always one request",
+        edit={"range(max_requests)": "range(max_requests or 1)"},
+        says="even the first",
+    ),
+    Wrong(
+        "resume_review",
+        "a repeated comment dropped",
+        edit={
+            "in decision.comments:": "in (c for c in decision.comments if c not in requirements.values()):"
+        },
+        says="made before",
+    ),
+    Wrong(
+        "resume_review",
+        "comments on an incomplete review taken",
+        edit={
+            'review.status != "waiting" or decision is None': 'decision is None or review.status not in ("waiting", decision.comments and "incomplete")'
+        },
+        says="Only a waiting review",
+    ),
+    Wrong(
+        "run_review",
+        "every OSError taken for silence",
+        edit={"except TimeoutError": "except OSError"},
+        says="reviewer's ConnectionError",
+    ),
+    Wrong(
+        "run_review",
+        "a failed revision hidden",
+        edit={
+            "review = resume_review(client, review, decision)": "try: review = resume_review(client, review, decision)\n        except Exception: break"
+        },
+        says="you hid its error",
+    ),
+    Wrong(
+        "run_review",
+        "always one round",
+        edit={"range(max_rounds)": "range(max_rounds or 1)"},
+        says="max_rounds was 0",
+    ),
+    Wrong(
+        "gate",
+        "an error forgotten",
+        edit={
+            "return ledger[key]": 'return ledger.pop(key) if ledger[key].startswith("Error in") else ledger[key]'
+        },
+        says="An error is a result too",
+    ),
+    Wrong(
+        "gate",
+        "a tool that is not costly declined",
+        edit={
+            "if name not in costly:": "if name not in costly and decisions.get(key) is not False:"
+        },
+        says="Look at `costly` first",
+    ),
+    Wrong(
+        "resume_run",
+        "an empty reply not taken for an answer",
+        edit={
+            'messages[-1]["role"] == "assistant"': 'messages[-1]["role"] == "assistant" and messages[-1].get("content")'
+        },
+        says="even if it has no text",
+    ),
+    Wrong(
+        "resume_run",
+        "the text beside calls dropped",
+        edit={
+            "model_dump(exclude_none=True))": 'model_dump(exclude_none=True))\n        if "tool_calls" in messages[-1]: messages[-1]["content"] = None'
+        },
+        says="its text as well as its calls",
+    ),
+    Wrong(
+        "resume_run",
+        "a cap of 0 taken for none",
+        edit={">= max_turns": ">= (max_turns or 8)"},
+        says="max_turns=0",
+    ),
+    Right(
+        "trace_matrix",
+        "solved again from the text alone",
+        code=r"""
+        from collections import defaultdict
+        _ITEM = re.compile(r"^(?P<item>FS-\d+) \[(?P<ids>[^\]\n]*)\]", re.M)
+        def trace_matrix(requirements, draft):
+            cited = defaultdict(list)
+            for m in _ITEM.finditer(draft):
+                for key in dict.fromkeys(map(str.strip, m["ids"].split(","))):
+                    cited[key].append(m["item"])
+            return {key: cited[key] for key in requirements}
+        """,
+    ),
+    Right(
+        "cover",
+        "solved again from the text alone",
+        code="""
+        def cover(client, requirements, draft="", max_requests=4):
+            gaps = [k for k, items in trace_matrix(requirements, draft).items() if not items]
+            if not gaps or max_requests <= 0:
+                return draft, gaps
+            return cover(client, requirements, ask_writer(client, requirements, draft, tuple(gaps)), max_requests - 1)
+        """,
+    ),
+    Right(
+        "resume_review",
+        "solved again from the text alone",
+        code="""
+        def resume_review(client, review, decision):
+            match review.status, decision:
+                case "waiting", Decision(comments=[_, *_] as comments):
+                    free = (k for n in count(1) if (k := f"RC-{n:03}") not in review.requirements)
+                    wanted = {**review.requirements, **dict(zip(free, comments))}
+                    draft, gaps = cover(client, wanted, draft=review.draft)
+                    return Review("incomplete" if gaps else "waiting", wanted, draft, review.draft)
+                case "waiting", Decision(approved=True):
+                    return replace(review, status="approved")
+            return replace(review)
+        """,
+    ),
+    Right(
+        "run_review",
+        "solved again from the text alone",
+        code="""
+        from contextlib import suppress
+        def run_review(client, requirements, reviewer, max_rounds=3):
+            def ask(r):
+                with suppress(TimeoutError):
+                    return reviewer(r)
+            review = start_review(client, dict(requirements))
+            for _ in range(max_rounds):
+                if review.status != "waiting" or (decision := ask(review)) is None:
+                    break
+                review = resume_review(client, review, decision)
+            return review
+        """,
+    ),
+    Right(
+        "gate",
+        "solved again from the text alone",
+        code="""
+        def gate(tools, call, costly, decisions, ledger):
+            fn = call["function"]
+            run = lambda: dispatch(tools, fn["name"], fn["arguments"])
+            if fn["name"] not in costly:
+                return run()
+            key = ticket(call)
+            try:
+                return ledger[key]
+            except KeyError:
+                pass
+            match decisions.get(key):
+                case True:
+                    ledger.update({key: UNCERTAIN})
+                    ledger[key] = result = run()
+                    return result
+                case False:
+                    return DECLINED
+        """,
+    ),
+    Right(
+        "resume_run",
+        "solved again from the text alone",
+        code="""
+        def resume_run(client, tools, saved, costly, decisions, ledger, max_turns=8):
+            history = json.loads(saved)
+            def advance():
+                for call in unanswered(history):
+                    if (result := gate(tools, call, costly, decisions, ledger)) is None:
+                        return "waiting"
+                    history.append(dict(role="tool", tool_call_id=call["id"], content=result))
+                if history[-1]["role"] == "assistant":
+                    return "answered"
+                if sum(m["role"] == "assistant" for m in history) >= max_turns:
+                    return "turn_cap"
+                [choice] = client.chat.completions.create(model=MODEL, messages=history, tools=list(map(schema_for, tools.values()))).choices
+                if choice.finish_reason == "length":
+                    return "cut_off"
+                history.append(choice.message.to_dict(exclude_none=True))
+            while not (status := advance()):
+                pass
+            return status, json.dumps(history, indent=1, ensure_ascii=False)
+        """,
+    ),
 ]

@@ -5,12 +5,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import openai
+
 from autograder import Lab, Trial
 from course.worlds.specification.policy import policy as writer
 from course.worlds.specification.world import project
 from course.worlds.warehouse.policy import policy as clerk
 from course.worlds.warehouse.world import Warehouse
-from mock_llm import Call, MockModel, Reply, script
+from mock_llm import Call, Fault, MockModel, Reply, script
 
 lab = Lab("09-human-review")
 check, hint = lab.check, lab.hint
@@ -48,10 +50,16 @@ def _(t: Trial) -> None:
 
 @trace_matrix.case("reads several citations, and several items")
 def _(t: Trial) -> None:
-    a, b, *_ = project(t.seed)
-    draft = f"FS-7 [{a}, {b}]: One.\n\nFS-0012 [ 4.2,{b} ]: Two."
-    rows = {a: ["FS-7"], b: ["FS-7", "FS-0012"], "4.2": ["FS-0012"]}
-    expect_matrix(t, draft, rows, "Split at the commas, and strip each id.")
+    a, b, c, d, *_ = project(t.seed)
+    rows = {a: ["FS-001"], b: ["FS-001"], c: ["FS-002"], d: ["FS-002"]}
+    likely = "Split at the commas, and strip each id."
+    expect_matrix(t, drafted([f"{a}, {b}", f" {c},{d} "]), rows, likely)
+    items = ["FS-002", "FS-003", "FS-001"]
+    draft = "\n\n".join(f"{item} [{a}]: The system shall." for item in items)
+    expect_matrix(t, draft, {a: items}, "List every item that cites it, in the draft's order.")
+    likely = "An item's id may have any number of digits. Keep it as it is written."
+    draft = f"FS-7 [{a}]: One.\nFS-0012 [{b}]: Two."
+    expect_matrix(t, draft, {a: ["FS-7"], b: ["FS-0012"]}, likely)
 
 
 @trace_matrix.case("does not trust the model's claim, or any other mention")
@@ -70,6 +78,9 @@ def _(t: Trial) -> None:
     key = list(project(t.seed))[3]
     likely = f"{key}1 is not {key}, and an id that is not a requirement gets no row."
     expect_matrix(t, drafted([f"{key}1", f"N{key}", f"{key}.1"]), {key: []}, likely)
+    rows = {"4.2": ["FS-001"], "Login_b": ["FS-002"], key: []}
+    likely = "An id may have any form. It must match exactly, capitals and all."
+    expect_matrix(t, drafted(["4.2", "Login_b", key.lower(), "4-2"]), rows, likely)
 
 
 cover = lab.exercise(
@@ -146,6 +157,15 @@ def _(t: Trial) -> None:
         t.equal(len(model.exchanges), cap, "the number of requests", f"max_requests was {cap}.")
         likely = "Trace the last draft too, and keep the order of `requirements`."
         t.equal(result, (drafted(last), missing), "what you return", likely)
+    for cap, likely in (
+        (3, "A draft that comes back unchanged still has its gap, so ask again."),
+        (0, "Look at the cap before each request, even the first."),
+    ):
+        t.about(f"max_requests={cap}, and a model that changes nothing")
+        model = writing(t, drafted(ids[1:]))
+        result = t.answer(model.client(), requirements, drafted(ids[1:]), max_requests=cap)
+        t.equal(len(model.exchanges), cap, "the number of requests", likely)
+        t.equal(result, (drafted(ids[1:]), ids[:1]), "what you return")
 
 
 resume_review = lab.exercise(
@@ -218,6 +238,11 @@ def _(t: Trial) -> None:
     comments = {key: text for key, text in after.requirements.items() if key.startswith("RC-")}
     wanted = {**earlier, "RC-002": one, "RC-004": two}
     t.equal(comments, wanted, "the comments", "Give each the first id that is not in use.")
+    review, decision = paused(t, earlier={"RC-001": one}), t.get("Decision")(False, (one, two, two))
+    after = t.answer(t.model(writer).client(), review, decision)
+    comments = {key: text for key, text in after.requirements.items() if key.startswith("RC-")}
+    wanted = {"RC-001": one, "RC-002": one, "RC-003": two, "RC-004": two}
+    t.equal(comments, wanted, "the comments", "Add every comment, even one that was made before.")
 
 
 @resume_review.case("says so when the model will not cover a comment")
@@ -229,9 +254,15 @@ def _(t: Trial) -> None:
 
 @resume_review.case("leaves a review that is not waiting alone")
 def _(t: Trial) -> None:
-    for status, decision in (("incomplete", (True,)), ("approved", (False, remarks(t)))):
-        after = t.answer(t.model(writer).client(), paused(t, status), t.get("Decision")(*decision))
-        t.equal(after, paused(t, status), "the review", "Only a waiting review can be resumed.")
+    likely, decide = "Only a waiting review can be resumed.", t.get("Decision")
+    decisions = {"a yes": decide(True), "comments": decide(False, remarks(t)), "no answer": None}
+    for status in ("incomplete", "approved"):
+        for what, decision in decisions.items():
+            t.about(f"the review is {status}, and gets {what}")
+            model = t.model(writer)
+            after = t.answer(model.client(), paused(t, status), decision)
+            t.equal(after, paused(t, status), "the review", likely)
+            t.equal(len(model.exchanges), 0, "the number of requests", likely)
 
 
 run_review = lab.exercise(
@@ -291,10 +322,17 @@ def _(t: Trial) -> None:
     reviewed(t, t.model(writer), answers, "approved", likely)
 
     def broken(review: object) -> None:
-        raise ZeroDivisionError
+        raise kind
 
-    with t.raises(ZeroDivisionError, "You hid a bug in the reviewer. Catch only TimeoutError."):
-        t.answer(t.model(writer).client(), project(t.seed), broken)
+    draft = drafted(list(project(t.seed)))
+    for kind in (ZeroDivisionError, ValueError, ConnectionError):
+        with t.raises(kind, f"You hid the reviewer's {kind.__name__}. Catch only TimeoutError."):
+            t.answer(writing(t, draft).client(), project(t.seed), broken)
+    model = t.model(script(draft), faults={2: Fault.quota()})
+    comment = t.get("Decision")(comments=remarks(t))
+    likely = "The request for a revision failed, and you hid its error. Let it through."
+    with t.raises(openai.RateLimitError, likely):
+        t.answer(model.client(), project(t.seed), lambda review: comment)
 
 
 @run_review.case("does not approve when the rounds run out")
@@ -304,6 +342,7 @@ def _(t: Trial) -> None:
     likely = f"max_rounds was {rounds}, and nobody approved."
     review, _ = reviewed(t, t.model(writer), answers, "waiting", likely, max_rounds=rounds)
     t.expect(f"page {rounds - 1}." in review.draft, "The last round's comment was dropped.")
+    reviewed(t, t.model(writer), [], "waiting", "max_rounds was 0.", max_rounds=0)
 
 
 @run_review.case("shows nobody an incomplete draft")
@@ -346,13 +385,20 @@ def expect_orders(t: Trial, warehouse: Warehouse, quantities: list[int], likely:
 
 @gate.case("runs a tool that is not costly, without asking")
 def _(t: Trial) -> None:
-    (warehouse, call, _), ledger = an_order(t), dict[str, str]()
+    (warehouse, call, key), ledger = an_order(t), dict[str, str]()
     for number in (1, 2):
         result = t.answer(warehouse.tools, call, {"get_stock"}, {}, ledger)
         t.expect(
             f"RO-{number}" in str(result), f"This tool is not in `costly`, but got {result!r}."
         )
     t.equal(ledger, {}, "the ledger", "Only costly calls are entered.")
+    likely = "Look at `costly` first. Decisions and the ledger are for costly calls only."
+    for number, (decisions, entries) in enumerate([({key: False}, {}), ({}, {key: "Old."})], 3):
+        result = t.answer(warehouse.tools, call, {"get_stock"}, decisions, entries)
+        t.expect(
+            f"RO-{number}" in str(result),
+            f"Expected the tool to run, but got {result!r}.\n{likely}",
+        )
 
 
 @gate.case("waits when there is no answer, and reports a refusal")
@@ -392,7 +438,7 @@ class Crash(BaseException):
     """The process dies."""
 
 
-@gate.case("does not act twice after a crash")
+@gate.case("does not act twice after a crash or an error")
 def _(t: Trial) -> None:
     (warehouse, call, key), ledger = an_order(t), dict[str, str]()
 
@@ -406,6 +452,19 @@ def _(t: Trial) -> None:
     likely = "The process died just after ordering. Write in the ledger before you act."
     expect_orders(t, warehouse, [warehouse.items[0].shortfall], likely)
     t.equal(result, t.get("UNCERTAIN"), "what you return", likely)
+
+    def order_and_fail(sku: str, quantity: int) -> None:
+        warehouse.create_restock_order(sku, quantity)
+        raise TimeoutError("No receipt came.")
+
+    warehouse, ledger = Warehouse(t.seed), {}
+    likely = "The tool failed just after ordering. An error is a result too: keep it in the ledger."
+    for _ in range(2):
+        result = t.answer({ORDER: order_and_fail}, call, COSTLY, {key: True}, ledger)
+        expect_orders(t, warehouse, [warehouse.items[0].shortfall], likely)
+        t.expect(
+            "No receipt" in str(result), f"Expected the tool's error, but got {result!r}.\n{likely}"
+        )
 
 
 resume_run = lab.exercise(
@@ -491,9 +550,11 @@ def _(t: Trial) -> None:
         t.equal(held, results, "the number of results", "Keep those so far, and run no later call.")
     done = desk.resume(saved, desk.decide(saved, False), "answered", [4])
     t.equal(json.loads(done)[-3].get("content"), t.get("DECLINED"), "the refused call's result")
+    likely = "Add the whole reply to the history: its text as well as its calls."
+    t.equal(json.loads(done)[2].get("content"), "Ordering.", "the first reply's text", likely)
 
 
-@resume_run.case("takes an empty result for a result")
+@resume_run.case("takes an empty result for a result, and an empty reply for an answer")
 def _(t: Trial) -> None:
     def ping() -> str:
         """Return nothing."""
@@ -502,6 +563,9 @@ def _(t: Trial) -> None:
     client, saved = t.model(script(Call.of("ping"), "Done.")).client(), t.get("new_run")("Ping.")
     status, _ = t.answer(client, {"ping": ping}, saved, COSTLY, {}, {})
     t.equal(status, "answered", "the status", 'Only None means wait. "" is a result.')
+    desk = Desk(t, t.model(script("", "Done.")))
+    desk.resume(desk.start, {}, "answered", [])
+    desk.expect_requests(1, "A reply with no calls is the answer, even if it has no text.")
 
 
 @resume_run.case("counts turns across a pause")
@@ -512,6 +576,10 @@ def _(t: Trial) -> None:
         saved = desk.resume(desk.start, {}, "waiting", [], max_turns=2)
         desk.resume(saved, desk.decide(saved, True), status, [desk.item.shortfall], max_turns=cap)
         desk.expect_requests(requests, "Count the assistant messages in the history.")
+    t.about("max_turns=0")
+    desk = Desk(t, t.model(clerk))
+    desk.resume(desk.start, {}, "turn_cap", [], max_turns=0)
+    desk.expect_requests(0, "Look at the cap before each request, even the first.")
 
 
 @resume_run.case("does not save a reply that was cut off")

@@ -127,8 +127,8 @@ def trace_matrix(requirements: Requirements, draft: str) -> dict[str, list[str]]
 
     An item is a line that starts like "FS-001 [UR-001, UR-002]": FS-, digits, a space, and then
     square brackets. They hold the ids that it cites, separated by commas, with or without spaces.
-    A mention anywhere else counts for nothing. Ids may have any form, and must match exactly.
-    Ignore a cited id that is not a requirement. A requirement that no item cites gets [].
+    A mention anywhere else counts for nothing. Ids may have any form without a space, and must
+    match exactly. Ignore a cited id that is not a requirement. An uncited requirement gets [].
     """
     ### BEGIN SOLUTION
     items = re.findall(r"^(FS-\d+) \[(.*?)\]", draft, re.MULTILINE)
