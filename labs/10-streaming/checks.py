@@ -6,6 +6,8 @@ import sys
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Any
 
+import httpx2
+from openai import AsyncOpenAI
 from openai.types.chat import ChatCompletionChunk
 
 from autograder import Lab, Trial
@@ -134,10 +136,12 @@ def chunk(finish: str | None = None, **delta: object) -> ChatCompletionChunk:
     return ChatCompletionChunk.model_validate({**head, "choices": choices})
 
 
-def expect_reply(t: Trial, actual: Any, expected: Any) -> None:
+def expect_reply(t: Trial, actual: Any, expected: Any, likely: str = "") -> None:
     t.equal(kind(actual), "Reply", "the type of the reply")
-    t.equal(actual.text, expected.text, "the text")
-    likely = "Pieces of different calls alternate. Join each to the call with its `index`."
+    t.equal(actual.text, expected.text, "the text", likely)
+    likely = (
+        likely or "Pieces of different calls alternate. Join each to the call with its `index`."
+    )
     t.equal(actual.calls, expected.calls, "the calls", likely)
     likely = "Keep the one that a chunk gave. If none did, the reply is not whole: leave it None."
     t.equal(actual.finish_reason, expected.finish_reason, "the finish reason", likely)
@@ -182,6 +186,19 @@ def _(t: Trial) -> None:
     ]
     calls = [call("a", "open", '{"bay": 4}'), call("b", "count", "{}")]
     expect_reply(t, t.answer(chunks), t.get("Reply")(text + "!", calls, "tool_calls"))
+
+
+@assemble.case("leaves the text and the arguments as they came")
+def _(t: Trial) -> None:
+    texts, scraps = [" Bay", " ", "1", "1", "\n"], ['{"bay":', " ", "1", "1", " "]
+    first = {"index": 0, "id": "a", "function": {"name": "open", "arguments": ""}}
+    chunks = [chunk(content=text) for text in texts]
+    chunks.append(chunk(tool_calls=[first, {**first, "index": 1, "id": "b"}]))
+    chunks += [chunk(tool_calls=[{"index": 0, "function": {"arguments": s}}]) for s in scraps]
+    calls = [t.get("ToolCall")("a", "open", "".join(scraps)), t.get("ToolCall")("b", "open", "")]
+    expected = t.get("Reply")("".join(texts), calls, "length")
+    likely = "Join all that came, spaces and repeats too, and add nothing of your own."
+    expect_reply(t, t.answer([*chunks, chunk("length")]), expected, likely)
 
 
 @assemble.case("does not take a dropped stream for a whole one")
@@ -240,6 +257,40 @@ async def _(t: Trial) -> None:
     create, usage = client.chat.completions.create, {"stream_options": {"include_usage": True}}
     client.chat.completions.create = lambda **request: create(**request | usage)
     await expect_prompt_text(t, one_reply(t, model, client), model)
+
+
+def sending(t: Trial, *replies: Sequence[ChatCompletionChunk]) -> AsyncOpenAI:
+    """A client that gets these chunks, for shapes that the mock never sends."""
+    left = list(replies)
+
+    def respond(request: httpx2.Request) -> httpx2.Response:
+        t.expect(left, "You made one request too many.")
+        chunks = [chunk(role="assistant"), *left.pop(0)]
+        lines = [*(each.to_json(indent=None) for each in chunks), "[DONE]"]
+        body = "".join(f"data: {line}\n\n" for line in lines)
+        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, text=body)
+
+    http = httpx2.AsyncClient(transport=httpx2.MockTransport(respond), trust_env=False)
+    return t.model(script()).async_client().with_options(http_client=http)
+
+
+def whole_call(call: Call) -> dict[str, object]:
+    function = {"name": call.name, "arguments": call.arguments}
+    return {"index": 0, "id": "a", "type": "function", "function": function}
+
+
+@stream_reply.case("yields every delta's text, whatever else is in its chunk")
+async def _(t: Trial) -> None:
+    texts, piece = ["Bay", " ", "1", "1", "\n"], whole_call(lookups(t)[0])
+    plain = [*(chunk(content=text) for text in texts), chunk("stop")]
+    crowded = [chunk(content="Now", tool_calls=[piece]), chunk("tool_calls", content="!")]
+    for chunks, expected, likely in (
+        (plain, texts, "Pass each on as it is. A space is text too, and so is a repeat."),
+        (crowded, ["Now", "!"], "Text may share a chunk with a call, or with the finish reason."),
+    ):
+        schemas = [t.get("schema_for")(RemoteWarehouse().get_stock)]
+        events = await drain(start(t, sending(t, chunks), list(HELLO), schemas))
+        t.equal([each.text for each in only("Text", events)], expected, "the texts", likely)
 
 
 @stream_reply.case("reports a dropped stream as it is")
@@ -357,6 +408,12 @@ async def _(t: Trial) -> None:
     expected = {c.id: str(bay * 2) for c, bay in zip(bays.calls, bays.numbers, strict=True)}
     t.equal(results, expected, "the results", "Each must stay with its own call.")
     t.equal(await drain(start(t, bays.tools, [])), [], "the events for no calls")
+    bays = Bays(t)
+    twins = [t.get("ToolCall")(name, "count_bay", bays.calls[0].arguments) for name in "ab"]
+    events = await drain(start(t, bays.tools, twins))
+    likely = "Two calls with the same name and arguments are still two calls."
+    t.equal(sorted(event.call.id for event in events), ["a", "b"], "the calls finished", likely)
+    t.equal(len(bays.begun), 2, "the number of times that the tool ran", likely)
 
 
 @run_together.case("starts every call before any has ended")
@@ -538,6 +595,19 @@ async def _(t: Trial) -> None:
     await expect_distrust(t, "cut_off", Reply(calls=[an_order(t)], truncated=True))
 
 
+@stream_agent.case("knows an answer by its having no calls")
+async def _(t: Trial) -> None:
+    warehouse = RemoteWarehouse(t.seed)
+    order = chunk("stop", tool_calls=[whole_call(an_order(t))])
+    client = sending(t, [order], [chunk("stop", content=" Done.\n")])
+    events = await drain(start(t, client, warehouse.tools, "See to the shelves."))
+    likely = 'Some servers end a reply with "stop" although it has calls. Look at `reply.calls`.'
+    t.equal(len(warehouse.orders), 1, "the number of orders", likely)
+    expect_ending(t, events, "answered", 2, " Done.\n", likely="The answer is the text as it came.")
+    events = await drain(agent(t, t.model(script("", "Done.")), warehouse.tools))
+    expect_ending(t, events, "answered", 1, "", likely='An answer with no text is "".')
+
+
 @stream_agent.case("stops at the cap, but counts an answer on the last turn")
 async def _(t: Trial) -> None:
     cap, tools = 1 if t.is_lesson else 2, RemoteWarehouse(t.seed).tools
@@ -573,17 +643,20 @@ supervise = lab.exercise(
     ],
 )
 
+COUNT_REPLIES = "Count each `Reply` event, whatever it holds. The unfinished reply counts too."
+
 
 class Run:
     """An agent's events, with a record of how many were read and whether they were closed."""
 
     def __init__(self, t: Trial, *replies: str) -> None:
         self.all: list[Any] = []
-        call = t.get("ToolCall")("call_1", LOOK, "{}")
+        calls = [t.get("ToolCall")(f"call_{n}", LOOK, "{}") for n in (1, 2)]
         for text in replies:
             self.all += [t.get("Text")(text[at : at + 4]) for at in range(0, len(text), 4)]
-            self.all += [t.get("Reply")(text, [call], "tool_calls"), t.get("Started")(call)]
-            self.all += [t.get("Finished")(call, "skip the count")]
+            self.all.append(t.get("Reply")(text, calls, "tool_calls"))
+            for call in calls:
+                self.all += [t.get("Started")(call), t.get("Finished")(call, "skip the count")]
         self.all.append(t.get("Ended")("turn_cap", len(replies)))
         self.read, self.closed = 0, False
         self.events = self._events()
@@ -630,8 +703,17 @@ async def _(t: Trial) -> None:
             "First `await events.aclose()`.",
         )
     t.expect(run.read <= needed, "The run was cancelled, but its events were still read.")
-    expect_ending(t, seen, "cancelled", len(earlier) + 1, likely="The unfinished reply counts too.")
+    expect_ending(t, seen, "cancelled", len(earlier) + 1, likely=COUNT_REPLIES)
     t.equal(seen[:-1], run.all[:needed], "the events", "Pass on the `Text` that ends the run too.")
+
+
+@supervise.case("counts one turn for each reply")
+async def _(t: Trial) -> None:
+    for first, what in ((sentence(t), "text and two calls"), ("", "two calls and no text")):
+        t.about(f"the first reply has {what}")
+        run = Run(t, first, "Now skip the count.")
+        seen = await drain(start(t, run.events, lambda text: "skip the" in text))
+        expect_ending(t, seen, "cancelled", 2, likely=COUNT_REPLIES)
 
 
 @supervise.case("closes the run when it is closed itself")

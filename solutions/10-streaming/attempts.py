@@ -555,4 +555,166 @@ ATTEMPTS = [
         edit={"await dispatch_async": "dispatch_async"},
         says="Await `dispatch_async`",
     ),
+    Wrong(
+        "assemble",
+        "the text stripped",
+        edit={"Reply(text,": "Reply(text.strip(),"},
+        says="spaces and repeats",
+    ),
+    Wrong(
+        "assemble",
+        "blank deltas dropped",
+        edit={
+            'text += choice.delta.content or ""': 'text += choice.delta.content if (choice.delta.content or "").strip() else ""'
+        },
+        says="spaces and repeats",
+    ),
+    Wrong(
+        "assemble",
+        "arguments made up",
+        edit={
+            "list(calls.values())": '[ToolCall(c.id, c.name, c.arguments or "{}") for c in calls.values()]'
+        },
+        says="add nothing of your own",
+    ),
+    Wrong(
+        "stream_reply",
+        "blank deltas dropped",
+        edit={"delta.content):": "delta.content) and text.strip():"},
+        says="A space is text too",
+    ),
+    Wrong(
+        "stream_reply",
+        "text beside a call dropped",
+        edit={"delta.content):": "delta.content) and not chunk.choices[0].delta.tool_calls:"},
+        says="share a chunk",
+    ),
+    Wrong(
+        "stream_reply",
+        "text beside the finish reason dropped",
+        edit={"delta.content):": "delta.content) and not chunk.choices[0].finish_reason:"},
+        says="share a chunk",
+    ),
+    Wrong(
+        "run_together",
+        "calls that are alike run once",
+        edit={
+            "for call in calls]": "for call in {(c.name, c.arguments): c for c in calls}.values()]"
+        },
+        says="still two calls",
+    ),
+    Wrong(
+        "stream_agent",
+        '"stop" taken for an answer',
+        edit={"if not reply.calls:": 'if reply.finish_reason == "stop":'},
+        says="Look at `reply.calls`",
+    ),
+    Wrong(
+        "stream_agent",
+        "an empty answer given as None",
+        edit={"turn, reply.text)": "turn, reply.text or None)"},
+        says="An answer with no text",
+    ),
+    Wrong(
+        "supervise",
+        "results counted as turns",
+        edit={"isinstance(event, Reply)": "isinstance(event, Finished)"},
+        says="Count each `Reply`",
+    ),
+    Wrong(
+        "supervise",
+        "a reply with no text not counted",
+        edit={"turn + 1": "turn + bool(text)"},
+        says="two calls and no text",
+    ),
+    Right(
+        "assemble",
+        "solved again from the text alone",
+        code="""
+        from itertools import groupby
+        def assemble(chunks):
+            choices = [c.choices[0] for c in chunks if c.choices]
+            pieces = sorted((p for c in choices for p in c.delta.tool_calls or ()), key=lambda p: p.index)
+            calls = []
+            for _, group in groupby(pieces, lambda p: p.index):
+                group = list(group)
+                calls.append(ToolCall(group[0].id, group[0].function.name, "".join(p.function.arguments or "" for p in group if p.function)))
+            return Reply("".join(c.delta.content or "" for c in choices), calls, next((c.finish_reason for c in choices if c.finish_reason), None))
+        """,
+    ),
+    Right(
+        "stream_reply",
+        "solved again from the text alone",
+        code="""
+        async def stream_reply(client, messages, schemas, *, model=MODEL):
+            seen = []
+            extra = {"tools": schemas} if schemas else {}
+            stream = await client.chat.completions.create(model=model, messages=list(messages), stream=True, stream_options={"include_usage": True}, **extra)
+            try:
+                async for chunk in stream:
+                    seen.append(chunk)
+                    for choice in chunk.choices[:1]:
+                        if choice.delta.content:
+                            yield Text(choice.delta.content)
+            finally:
+                await stream.close()
+            yield assemble(seen)
+        """,
+    ),
+    Right(
+        "stream_agent",
+        "solved again from the text alone",
+        code="""
+        async def stream_agent(client, tools, task, read_only=(), max_turns=8):
+            history = [dict(role="system", content=SYSTEM), dict(role="user", content=task)]
+            schemas = [*map(schema_for, tools.values())]
+            for turn in range(1, max_turns + 1):
+                async with aclosing(stream_reply(client, history, schemas)) as events:
+                    async for reply in events:
+                        yield reply
+                match reply:
+                    case Reply(finish_reason=None):
+                        yield Ended("dropped", turn); return
+                    case Reply(finish_reason="length"):
+                        yield Ended("cut_off", turn); return
+                    case Reply(calls=[]):
+                        yield Ended("answered", turn, reply.text); return
+                if turn == max_turns:
+                    break
+                history.append(reply.as_message())
+                results = {}
+                for batch in batches(reply.calls, frozenset(read_only)):
+                    for call in batch:
+                        yield Started(call)
+                    async with aclosing(run_together(tools, batch)) as events:
+                        async for done in events:
+                            results[done.call.id] = done.result
+                            yield done
+                history += [dict(role="tool", tool_call_id=c.id, content=results[c.id]) for c in reply.calls]
+            yield Ended("turn_cap", max_turns)
+        """,
+    ),
+    Right(
+        "supervise",
+        "solved again from the text alone",
+        code="""
+        async def supervise(events, looks_wrong):
+            parts, turn = [], 1
+            try:
+                while (event := await anext(events, None)) is not None:
+                    yield event
+                    match event:
+                        case Reply():
+                            parts, turn = [], turn + 1
+                        case Text(text):
+                            parts.append(text)
+                            if looks_wrong("".join(parts)):
+                                break
+                else:
+                    return
+            finally:
+                await events.aclose()
+            yield Ended("cancelled", turn)
+        """,
+    ),
 ]
