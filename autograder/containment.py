@@ -52,13 +52,16 @@ def run_contained(case: Case, trial: Trial, seconds: float) -> Ending:
     worker = threading.Thread(target=work, name="looplab-check", daemon=True)
     cpu_limit = time.process_time() + seconds
     wall_limit = time.monotonic() + seconds * WAITING_FACTOR
+    modules = len(sys.modules)
     with _quiet(ending), _no_waiting(worker, trial), _watchful():
         worker.start()
         try:
             while worker.is_alive():
                 worker.join(POLL_SECONDS)
-                if _is_importing(worker):
-                    cpu_limit = time.process_time() + seconds
+                # A first import alone can take longer than a case is allowed. It is told by the
+                # modules that appear: reading the worker's frames from here can crash Python.
+                if len(sys.modules) > modules:
+                    modules, cpu_limit = len(sys.modules), time.process_time() + seconds
                 swallowed_the_budget = any(model.overruns > 1 for model in trial.models)
                 overdue = time.process_time() > cpu_limit or time.monotonic() > wall_limit
                 if swallowed_the_budget or overdue:
@@ -68,13 +71,6 @@ def run_contained(case: Case, trial: Trial, seconds: float) -> Ending:
     if halted and not isinstance(ending.error, Halted):
         return Ending(Halted(), ending.printed)
     return ending
-
-
-def _is_importing(worker: threading.Thread) -> bool:
-    """On a slow machine, a first import alone can take longer than a case is allowed."""
-    top = sys._current_frames().get(worker.ident or 0)
-    frames = traceback.walk_stack(top) if top else ()
-    return any(frame.f_code.co_filename == "<frozen importlib._bootstrap>" for frame, _ in frames)
 
 
 def _halt(worker: threading.Thread, trial: Trial) -> bool:

@@ -6,6 +6,7 @@ import sys
 import threading
 from dataclasses import dataclass
 from textwrap import dedent
+from unittest.mock import patch
 
 import pytest
 
@@ -134,11 +135,21 @@ def test_an_endless_loop_is_stopped_even_if_it_swallows_everything(lab):
 
 
 def test_a_slow_first_import_is_not_taken_for_an_endless_loop(lab, tmp_path, monkeypatch):
-    slow = "from time import process_time as now\nend = now() + 0.7\nwhile now() < end: pass"
-    (tmp_path / "slow_to_import.py").write_text(slow, encoding="utf-8")
+    slow = "from time import process_time as now\nend = now() + 0.1\nwhile now() < end: pass"
+    parts = [f"slow_part_{n}" for n in range(7)]
+    for part in parts:
+        (tmp_path / f"{part}.py").write_text(slow, encoding="utf-8")
+    (tmp_path / "slow_to_import.py").write_text(f"import {', '.join(parts)}", encoding="utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     names = notebook("def double(n):\n    import slow_to_import\n    return 2 * n")
     assert lab.judge("double", names).passed
+
+
+def test_a_running_answers_frames_are_left_alone(lab):
+    """Python 3.11 can crash if one thread reads the frames of another that is running."""
+    names = notebook("import threading\ndouble = lambda n: threading.Event().wait(0.05) or 2 * n")
+    with patch.object(sys, "_current_frames", side_effect=AssertionError):
+        assert lab.judge("double", names).passed
 
 
 def test_a_check_waits_for_neither_a_person_nor_a_clock(lab):
