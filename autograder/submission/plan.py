@@ -1,5 +1,6 @@
 """Which statements to run for a student's work: all of theirs, and the demos that they need."""
 
+import builtins
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -43,7 +44,41 @@ def plan(work: Work) -> list[Step]:
     return [step for step in steps if step.author is not Author.ON_DEMAND or step in needed]
 
 
-def earlier_plans(steps: Sequence[Step], exercise: str) -> Iterator[list[Step]]:
+def other_plans(steps: Sequence[Step], work: Work, exercise: str) -> Iterator[list[Step]]:
+    """Other states that the student's kernel may have been in when an exercise passed."""
+    if restoring := _restoring(steps, work, exercise):
+        yield [*steps, *restoring]
+    yield from _earlier_plans(steps, exercise)
+
+
+def _restoring(steps: Sequence[Step], work: Work, exercise: str) -> list[Step]:
+    """Steps that take back, from scratch cells, the names that the answer relies on.
+
+    A name belongs to the answer cell that binds it, or else to the course, or else to Python.
+    """
+    owner: dict[str, Cell | None] = dict.fromkeys(vars(builtins))
+    for step in steps:
+        if step.author is Author.COURSE:
+            owner |= dict.fromkeys(step.statement.binds, step.cell)
+    for cell in (*work.answers.values(), work.answers[exercise]):
+        owner |= dict.fromkeys(parse_code(cell.source).binds, cell)
+    owner |= work.answers
+
+    def intrudes_on(step: Step) -> set[str]:
+        return {n for n in step.statement.changes if owner.get(n, step.cell) is not step.cell}
+
+    proper = [step for step in steps if not intrudes_on(step) or step.author is Author.COURSE]
+    proper += [step for step in steps if step.cell in work.answers.values()]
+    relied_on = _with_their_needs(parse_code(work.answers[exercise].source).binds, proper)
+    shapes = {step.statement.shape for step in proper}  # an import that is repeated takes nothing
+    scratch = [step for step in steps if step.statement.shape not in shapes]
+    taken = relied_on & set[str]().union(*map(intrudes_on, scratch))
+    again = [s for s in steps if any(owner[n] is s.cell for n in s.statement.changes & taken)]
+    unshadow = "\n".join(f"del {name}" for name in sorted(taken) if owner[name] is None)
+    return [*_whole(Cell("code", unshadow), Author.STUDENT), *again]
+
+
+def _earlier_plans(steps: Sequence[Step], exercise: str) -> Iterator[list[Step]]:
     """The plan without an experiment lower down that changed something the answer relies on."""
     relied_on = _with_their_needs({exercise}, steps)
     home: dict[str, Cell] = {}  # of each name: the cell that first binds it

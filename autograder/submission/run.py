@@ -10,7 +10,7 @@ from typing import Any
 from autograder.errors import UnusableInput
 from autograder.submission.code import parse_code
 from autograder.submission.launch import Launcher
-from autograder.submission.plan import Author, Step, earlier_plans, plan
+from autograder.submission.plan import Author, Step, other_plans, plan
 from autograder.submission.saved import Cell
 from autograder.submission.session import Request, Session, Stopped
 from autograder.submission.work import Work
@@ -78,8 +78,8 @@ class _Run:
         return self._outcome
 
     def _second_chance(self, steps: Sequence[Step], name: str) -> Result | None:
-        for earlier in earlier_plans(steps, name):
-            if (result := self._attempt(earlier, [name])[name]).status == "passed":
+        for other in other_plans(steps, self._work, name):
+            if (result := self._attempt(other, [name])[name]).status == "passed":
                 self._outcome.notes.append(
                     f"{name} passes as it stood before a later cell changed it"
                 )

@@ -11,6 +11,7 @@ from autograder.errors import UnusableInput
 from autograder.submission.code import parse_code
 from autograder.submission.saved import Cell, Notebook
 from autograder.submission.starter import Starter, name, role
+from autograder.submission.written import written_pieces
 
 RESTORED = {Role.SETUP: "set-up", Role.GIVEN: "given", Role.CHECK: "check"}
 
@@ -162,29 +163,16 @@ class _Matching:
         self.version[slot] = cell
 
     def _find_written(self, slot: Cell) -> None:
-        """An answer that is not in its cell is the student's prose below the question."""
-        if self._edited(slot):
+        own, in_place = set(self._own()), self.version.get(slot)
+        pieces = written_pieces(slot, self.starter.cells, self.cells, self.version, own)
+        if list(pieces) in ([], [in_place]):
             return
-        above = self.starter.cells[: self.starter.cells.index(slot)]
-        question = next((s for s in reversed(above) if s in self.version), None)
-        start = self.cells.index(self.version[question]) + 1 if question else 0
-        own = set(self._own())
-        prose = [cell for cell in self.cells[start:] if cell in own and cell.kind != "code"]
-        if prose:
-            self.copies.update(prose[1:])
-            joined = Cell("markdown", "\n\n".join(cell.source for cell in prose))
-            self.cells[self.cells.index(prose[0])] = joined
-            self._fill(slot, joined)
-        elif question and question.kind != "code" and (edited := self._edited(question)):
-            asked = set(question.source.splitlines())
-            added = "\n".join(line for line in edited.source.splitlines() if line not in asked)
-            if not added.strip():
-                return
-            self._fill(slot, Cell("markdown", added))
-        else:
-            return
+        joined = Cell("markdown", "\n\n".join(dict.fromkeys(pieces.values())))
+        self.cells.insert(self.cells.index(next(iter(pieces))), joined)
+        self.copies.update(own & pieces.keys(), [in_place] if in_place else [])
+        self.version[slot] = joined
         if any(each.grade_id for each in self.cells):
-            self.repairs.append("the written answer was in another cell")
+            self.repairs.append("the written answer, or part of it, was in another cell")
 
     def _note_restored_cells(self) -> None:
         for slot in self.starter.having(*RESTORED):

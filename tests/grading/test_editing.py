@@ -94,6 +94,41 @@ EDITS = {
         ),
         None,
     ),
+    "results named after their functions": (
+        lambda b: (
+            b.add("double = double(factors['double'])", "check-double")
+            .add("factors = {}", "check-quadruple")
+            .add("factors = {1: 2}", "check-negate")
+            .add("factors.clear()\nnegate = negate(1)")
+        ),
+        None,
+    ),
+    "an answer's name imported over": (lambda b: b.add("from math import sqrt as double"), None),
+    "the course's import shadowed": (
+        lambda b: b.put("answer-double", "def double(n): return math.prod([2, n])").add(
+            "from cmath import pi as math"
+        ),
+        None,
+    ),
+    "a builtin shadowed": (
+        lambda b: b.put("answer-double", "def double(n): return sum([n, n])").add("sum = 0"),
+        None,
+    ),
+    "drafts left below two answers": (
+        lambda b: b.add("def double(n): return 0", "check-double").add(
+            "def quadruple(n): return 0", "check-quadruple"
+        ),
+        None,
+    ),
+    "two answers above stubs that point to them": (
+        lambda b: (
+            b.add(DOUBLE, "setup-imports")
+            .add(QUADRUPLE, "check-double")
+            .put("answer-double", f"{STUB}\n# see above")
+            .put("answer-quadruple", f"{STUB.replace('double', 'quadruple')}\n# see above")
+        ),
+        "in another cell",
+    ),
     "turned to markdown": (lambda b: b.retype("answer-double", "markdown"), "into markdown"),
     "turned to raw, and stripped": (lambda b: b.retype("answer-double", "raw").strip(), "raw"),
     "fenced": (
@@ -194,12 +229,28 @@ def test_cells_in_any_order_with_any_of_the_courses_deleted(right, starter, laun
         lambda b: b.add("Two twos.", "written-question", "markdown"),
         lambda b: b.add("Two twos.", "Why does", "raw"),
         lambda b: b.append("Why does", "Two twos."),
+        lambda b: b.append("Why does", "Two twos.").strip(),
+        lambda b: b.append("Why does", "Two twos.").add("Thanks!", kind="markdown"),
+        lambda b: b.add("# Two twos.", "written-question"),
+        lambda b: b.add("Two twos.", "written-question").add("print(1)", "written-question"),
+        lambda b: b.add("Two twos.", "check-negate", "markdown"),
+        lambda b: b.add("Two twos.", kind="markdown"),
+        lambda b: b.put("That is all", "Two twos.\n\nThat is all."),
+        lambda b: b.delete("Why does", "written-question").add("Two twos.", "check-negate", "raw"),
         lambda b: b.put("written-question", "Two twos.").retype("written-question", "code"),
         lambda b: b.put("written-question", "Two twos.").duplicate("written-question", "Two twos."),
     ],
 )
 def test_a_written_answer_is_found_near_its_cell(edit, blank, read):
     assert read(edit(blank())).written == {"written-question": "Two twos."}
+
+
+@pytest.mark.parametrize("strip", [False, True])
+def test_a_written_answer_in_several_cells_is_taken_whole(strip, blank, read):
+    book = blank().put("written-question", "Two.").add("Twos.", "written-question", "markdown")
+    book.add('"""Four."""', "Twos.").add("A note on my code.", "check-negate", "markdown")
+    whole = read(book.strip() if strip else book).written["written-question"]
+    assert whole == 'Two.\n\nTwos.\n\n"""Four."""'
 
 
 @pytest.mark.parametrize("lab", catalog.labs(), ids=lambda lab: lab.name)
