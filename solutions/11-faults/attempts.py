@@ -42,7 +42,7 @@ ATTEMPTS = [
         code="""
         def is_transient(error):
             match error:
-                case openai.RateLimitError(code="insufficient_quota"):
+                case openai.APIStatusError(code="insufficient_quota"):
                     return False
                 case openai.APIStatusError(status_code=408 | 429) | openai.InternalServerError():
                     return True
@@ -273,6 +273,7 @@ ATTEMPTS = [
 
             def careful(**given):
                 if keyed:
+                    given.pop("idempotency_key", None)
                     given["idempotency_key"] = key_for(job, tool.__name__, given)
                 return retry(functools.partial(tool, **given))
 
@@ -449,7 +450,8 @@ ATTEMPTS = [
             def wrapper(**kwargs):
                 match takes_key(tool), read_only:
                     case True, _:
-                        key = key_for(job, tool.__name__, kwargs)
+                        own = {k: v for k, v in kwargs.items() if k != "idempotency_key"}
+                        key = key_for(job, tool.__name__, own)
                         return retry(lambda: tool(**{**kwargs, "idempotency_key": key}))
                     case False, True:
                         return retry(lambda: tool(**kwargs))
@@ -498,5 +500,172 @@ ATTEMPTS = [
             'messages.append({"role": "user", "content": CUT_OFF})': 'messages += [choice.message, {"role": "user", "content": CUT_OFF}]'
         },
         says="Leave the cut-off reply out",
+    ),
+    Wrong(
+        "is_transient",
+        "a quota known only by its 429",
+        edit={
+            'error.code != "insufficient_quota"': '(error.status_code, error.code) != (429, "insufficient_quota")'
+        },
+        says="whatever the status",
+    ),
+    Wrong(
+        "wait_time",
+        "retry-after cut to an hour",
+        edit={"asked + ": "min(asked, 3600) + "},
+        says="whole of `retry-after`",
+    ),
+    Wrong(
+        "wait_time",
+        "one end or the other",
+        edit={"rng.uniform(ceiling / 2, ceiling)": "rng.choice([ceiling / 2, ceiling])"},
+        says="spread evenly",
+    ),
+    Wrong(
+        "with_retries",
+        "a generator of its own",
+        edit={"failures, rng)": "failures, Random(0))"},
+        says="Two seeds gave the same",
+    ),
+    Wrong(
+        "with_retries",
+        "a limit of 0 taken for none",
+        edit={"waited > max_wait": "waited > (max_wait or 120)"},
+        says="allows no wait",
+    ),
+    Wrong(
+        "key_for",
+        "parts joined by a colon",
+        edit={"[job, name,": '[f"{job}:{name}",'},
+        says="A separator",
+    ),
+    Wrong(
+        "key_for",
+        "the arguments merged with the rest",
+        edit={"[job, name, arguments]": '{"job": job, "name": name, **arguments}'},
+        says="can have any name",
+    ),
+    Wrong(
+        "safe_tool",
+        "results cached",
+        edit={"looking_like(tool, run)": "looking_like(tool, functools.cache(run))"},
+        says="out of date",
+    ),
+    Wrong(
+        "safe_tool",
+        "the model's key goes into the harness's",
+        edit={"**arguments, idempotency_key=key": '**arguments | {"idempotency_key": key}'},
+        says="changed your key",
+    ),
+    Wrong(
+        "run_sturdy",
+        "one note for several cuts",
+        edit={
+            'messages.append({"role": "user", "content": CUT_OFF})': 'messages += [m for m in [{"role": "user", "content": CUT_OFF}] if m not in messages]'
+        },
+        says="for every cut",
+    ),
+    Wrong(
+        "run_sturdy",
+        "Python's own time-out caught",
+        edit={"except openai.APIError": "except (openai.APIError, TimeoutError)"},
+        says="TimeoutError was reported",
+    ),
+    Wrong(
+        "run_sturdy",
+        "an empty answer given as None",
+        edit={'content or ""': "content or None"},
+        says='its text is ""',
+    ),
+    Right(
+        "is_transient",
+        "solved again from the text alone",
+        code="""
+        def is_transient(error):
+            match error:
+                case object(code="insufficient_quota"):
+                    return False
+                case openai.APIStatusError(status_code=s):
+                    return s in {408, 429} or s >= 500
+                case openai.APIConnectionError() | TimeoutError() | ConnectionError():
+                    return True
+            return False
+        """,
+    ),
+    Right(
+        "wait_time",
+        "solved again from the text alone",
+        code="""
+        def wait_time(error, failures, rng, *, cap=30.0):
+            headers = getattr(getattr(error, "response", None), "headers", {})
+            text = headers.get("Retry-After", "").strip()
+            asked = float(text) if text.replace(".", "", 1).isdigit() else 0.0
+            ceiling = min(cap, 2.0 ** min(failures - 1, 10))
+            return asked + ceiling * (1 + rng.random()) / 2
+        """,
+    ),
+    Right(
+        "with_retries",
+        "solved again from the text alone",
+        code="""
+        def with_retries(action, sleep, rng, max_tries=5, max_wait=120, *, _waits=()):
+            try:
+                return action()
+            except Exception as error:
+                n = len(_waits) + 1
+                if not is_transient(error) or n >= max_tries:
+                    raise
+                wait = wait_time(error, n, rng)
+                if sum(_waits) + wait > max_wait:
+                    raise
+            sleep(wait)
+            return with_retries(action, sleep, rng, max_tries, max_wait, _waits=(*_waits, wait))
+        """,
+    ),
+    Right(
+        "key_for",
+        "solved again from the text alone",
+        code="""
+        import base64
+        def key_for(job, name, arguments):
+            blob = json.dumps(dict(job=job, tool=name, args=dict(arguments)), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+            return base64.urlsafe_b64encode(hashlib.blake2b(blob.encode(), digest_size=24).digest()).decode()
+        """,
+    ),
+    Right(
+        "safe_tool",
+        "solved again from the text alone",
+        code="""
+        def safe_tool(tool, job, retry, read_only=False):
+            keyed = takes_key(tool)
+            def careful(**kw):
+                kw.pop("idempotency_key", None)
+                if keyed:
+                    kw["idempotency_key"] = key_for(job, tool.__name__, dict(kw))
+                action = functools.partial(tool, **kw)
+                return retry(action) if keyed or read_only else action()
+            return looking_like(tool, careful)
+        """,
+    ),
+    Right(
+        "run_sturdy",
+        "solved again from the text alone",
+        code="""
+        def run_sturdy(client, tools, task, retry, max_turns=8):
+            history = [dict(role="system", content=SYSTEM), dict(role="user", content=task)]
+            ask = functools.partial(client.copy(max_retries=0).chat.completions.create, model=MODEL, messages=history, tools=[schema_for(t) for t in tools.values()])
+            for done in range(max_turns):
+                try:
+                    choice = retry(ask).choices[0]
+                except openai.APIError as e:
+                    return Report(("refused", "unavailable")[is_transient(e)], done)
+                if choice.finish_reason == "length":
+                    history.append(dict(role="user", content=CUT_OFF))
+                elif calls := choice.message.tool_calls:
+                    history += [choice.message.model_dump(exclude_none=True), *answer_calls(tools, calls)]
+                else:
+                    return Report("answered", done + 1, choice.message.content or "")
+            return Report("turn_cap", max_turns)
+        """,
     ),
 ]

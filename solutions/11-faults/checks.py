@@ -90,6 +90,8 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     likely = "It is a 429 too, but no wait will mend it. Look at `.code`."
     expect_transient(t, False, likely, refusal(429, "insufficient_quota"))
+    likely = "That code is never transient, whatever the status."
+    expect_transient(t, False, likely, refusal(503, "insufficient_quota"))
 
 
 @is_transient.case("does not retry a bug")
@@ -128,6 +130,14 @@ def expect_waits(
         f"Expected waits spread from {low:g} to {high:g} seconds, but 300 of them all lay from "
         f"{min(waits):g} to {max(waits):g}.\nWithout enough jitter, clients come back together.",
     )
+    for quarter in range(4):
+        start, end = (low + (high - low) * n / 4 for n in (quarter, quarter + 1))
+        inside = sum(start <= wait <= end for wait in waits)
+        t.expect(
+            inside >= 25,  # An even draw gives about 75, and fewer than 25 once in 10**13.
+            f"Expected waits spread evenly from {low:g} to {high:g} seconds, but only {inside} of "
+            f"300 lay from {start:g} to {end:g}.\nAny number in the range should be as likely.",
+        )
 
 
 @wait_time.case("doubles the wait, with jitter")
@@ -146,7 +156,7 @@ def _(t: Trial) -> None:
 @wait_time.case("adds what the server asked for")
 def _(t: Trial) -> None:
     likely = "Add the whole of `retry-after` to the back-off. It may have a fraction."
-    for status, asked in [(429, t.random.randint(5, 20)), (503, 600), (429, 2.5)]:
+    for status, asked in [(429, t.random.randint(5, 20)), (503, 600), (429, 2.5), (503, 90000)]:
         expect_waits(t, refusal(status, retry_after=asked), 2, asked + 1, asked + 2, likely)
 
 
@@ -182,7 +192,12 @@ def expect_no_real_sleep(t: Trial) -> None:
 
 
 def retried(
-    t: Trial, errors: Sequence[BaseException], tries: int, likely: str, **limits: float
+    t: Trial,
+    errors: Sequence[BaseException],
+    tries: int,
+    likely: str,
+    luck: float = 0,
+    **limits: float,
 ) -> list[float]:
     """Run an action that raises each error in turn and then works, and return the waits."""
     clock, result = Clock(), None if t.is_lesson else t.random.randint(1, 99)
@@ -196,7 +211,7 @@ def retried(
         return result
 
     try:
-        ending = t.answer(action, clock.sleep, Random(t.seed), **limits)
+        ending = t.answer(action, clock.sleep, Random(t.seed + luck), **limits)
     except BaseException as error:
         if error not in errors:
             raise
@@ -227,6 +242,8 @@ def _(t: Trial) -> None:
         "Give `wait_time` the number of failures so far, counting from 1.",
     )
     t.expect(waits == retried(t, errors, 5, ""), "One seed gave different waits. Pass on `rng`.")
+    other = retried(t, errors, 5, "", luck=1)
+    t.expect(waits != other, "Two seeds gave the same waits. Pass on `rng`.")
 
 
 @with_retries.case("stays away for as long as the server asks")
@@ -265,6 +282,8 @@ def _(t: Trial) -> None:
         retried(t, errors, tries, "Count every wait, and nothing else.", max_wait=limit)
     t.about("max_wait equal to the first wait")
     retried(t, errors, 2, "A total of exactly `max_wait` is not above it.", max_wait=waits[0])
+    t.about("max_wait=0")
+    retried(t, [refusal(500)], 1, "A limit of 0 is a limit: it allows no wait.", max_wait=0)
 
 
 key_for = lab.exercise(
@@ -320,10 +339,21 @@ def _(t: Trial) -> None:
         )
 
 
+def expect_apart(t: Trial, intentions: Sequence[tuple[object, ...]], likely: str = "") -> None:
+    keys = [(key(t, *each), each) for each in intentions]
+    for (one, first), (other, second) in itertools.combinations(keys, 2):
+        if one == other:
+            t.fail(
+                f"{str(first)[:90]} and {str(second)[:90]} got the same key, so the second would "
+                f"be taken for a repeat.\n{likely}".strip()
+            )
+
+
 @key_for.case("tells different intentions apart")
 def _(t: Trial) -> None:
     n, long = t.random.randint(3, 99), "Fragile, café glasses. " * 20
     values = [n, n + 1, str(n), [1, 2], [2, 1], None, long + "a", long + "b", "x", "X"]
+    values += ["x ", "", 0, False]
     intentions: list[tuple[str, str, Mapping[str, object]]] = [
         *(("job", ORDER, {"value": value}) for value in values),
         *((job, ORDER, {"value": n}) for job in ("job-1", "job-2")),
@@ -333,13 +363,14 @@ def _(t: Trial) -> None:
         ("a1", "b", {}),
         ("a", "1b", {}),
     ]
-    keys = [(key(t, *each), each) for each in intentions]
-    for (one, first), (other, second) in itertools.combinations(keys, 2):
-        if one == other:
-            t.fail(
-                f"{str(first)[:90]} and {str(second)[:90]} got the same key, so the second would "
-                "be taken for a repeat."
-            )
+    expect_apart(t, intentions)
+    likely = "A separator can be part of a name too. A JSON list keeps the parts apart."
+    for mark in ":|/-_.,; ":
+        expect_apart(t, [(f"a{mark}", "b", {}), ("a", f"{mark}b", {})], likely)
+    likely = "An argument can have any name. Keep the arguments apart from the job and the tool."
+    for word in ("job", "name", "tool"):
+        choices = itertools.product(("job-1", "job-2"), ("add", "remove"), "xy")
+        expect_apart(t, [(job, name, {word: value}) for job, name, value in choices], likely)
 
 
 safe_tool = lab.exercise(
@@ -430,8 +461,16 @@ def _(t: Trial) -> None:
     t.expect(
         "made-up" not in sent,
         "The model sent an `idempotency_key` of its own, and it reached the tool in place of "
-        "yours. Replace it, or let the call fail.",
+        "yours. Drop it, or let the call fail.",
     )
+    t.expect(
+        len(set(sent)) == 1,
+        "The model sent an `idempotency_key` of its own, and that changed your key, so its repeat "
+        "would be a second order. Drop it before you call `key_for`, or let the call fail.",
+    )
+
+
+NEW_CALL = "Every call runs the tool. An earlier result may be out of date."
 
 
 def shaky(tries: list[int], failures: int) -> Callable[[int], int]:
@@ -452,6 +491,8 @@ def _(t: Trial) -> None:
     t.equal(tries, [], "the calls made by wrapping a tool")
     t.equal(wrapped(bay=bay), bay * 2, "what the function returns")
     t.equal(len(tries), 3, "the number of tries")
+    wrapped(bay=bay)
+    t.equal(len(tries), 4, "the number of tries after one more call", NEW_CALL)
 
 
 @safe_tool.case("never repeats a write that takes no key")
@@ -462,6 +503,8 @@ def _(t: Trial) -> None:
         wrapped(bay=bay)
     t.equal(wrapped(bay=bay), bay * 2, "what the next call returns")
     t.equal(len(tries), 2, "the number of tries for two calls")
+    wrapped(bay=bay)
+    t.equal(len(tries), 3, "the number of tries for three calls", NEW_CALL)
 
 
 @safe_tool.case("shows the model the tool, but not the key")
@@ -595,19 +638,32 @@ def _(t: Trial) -> None:
 
 @run_sturdy.case("stops at the cap, even if every reply is cut off")
 def _(t: Trial) -> None:
-    cap, tools = t.random.randint(2, 3), FlakyWarehouse().tools
+    cap, tools = t.random.randint(3, 4), FlakyWarehouse().tools
     t.about(f"max_turns={cap}")
     for reply in (Reply("I have", truncated=True), Reply(calls=[Call.of(LOOK, sku="ABC-1")])):
         model = t.model(script(*[reply] * 9))
         report = t.answer(model.client(), tools, "Restock.", retry_on(t, Clock()), max_turns=cap)
         expect_report(t, report, "turn_cap", cap, likely="Only a whole reply can be an answer.")
         t.equal(len(model.exchanges), cap, "the number of requests")
+        sent = model.exchanges[-1].conversation
+        if reply.truncated and sent:
+            notes, likely = sent.said("user").count(t.get("CUT_OFF")), "Add one for every cut."
+            t.equal(notes, cap - 1, "the number of `CUT_OFF` messages in the last request", likely)
+
+
+@run_sturdy.case("takes an empty reply for an answer")
+def _(t: Trial) -> None:
+    client = t.model(script("", "Done.")).client()
+    report = t.answer(client, FlakyWarehouse().tools, "Restock.", retry_on(t, Clock()))
+    expect_report(t, report, "answered", 1, "", likely='It has no calls, and its text is "".')
 
 
 @run_sturdy.case("lets a bug rise")
 def _(t: Trial) -> None:
     def broken(action: object) -> None:
-        raise ZeroDivisionError
+        raise kind
 
-    with t.raises(ZeroDivisionError, "A bug was reported as an ending. Catch only API errors."):
-        t.answer(t.model(policy).client(), FlakyWarehouse().tools, "Restock ABC-1.", broken)
+    for kind in (ZeroDivisionError, TimeoutError, ConnectionError, openai.OpenAIError):
+        likely = "Catch only API errors: `openai.APIError`, and nothing wider."
+        with t.raises(kind, f"{kind.__name__} was reported as an ending. {likely}"):
+            t.answer(t.model(policy).client(), FlakyWarehouse().tools, "Restock ABC-1.", broken)

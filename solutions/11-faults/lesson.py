@@ -403,8 +403,8 @@ for job, arguments in [
 
 # %% [markdown]
 # The key is the harness's business. A model asked to supply one would make up a fresh one each
-# time, so it should not even see the parameter. If it sends one all the same, that key must never
-# reach the tool.
+# time, so it should not even see the parameter. If it sends one all the same, that key must
+# neither reach the tool nor change the one that you make.
 #
 # As in lab 06, you will put each tool in a wrapper, which looks the same to the model and does the
 # careful part inside. Of these two helpers, the first says whether a tool takes a key, and the
