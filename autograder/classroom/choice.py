@@ -4,13 +4,15 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from autograder.classroom.archives import zip_files
+from autograder.classroom.archives import folder_files, zip_files
 from autograder.classroom.senders import Sent
+from autograder.classroom.stock import RECEIPTS
 from autograder.errors import UnusableInput
 from autograder.submission.saved import parse_notebook
 from autograder.submission.starter import Starter
-from autograder.submission.work import Work, take_work
+from autograder.submission.work import AnotherLab, Work, take_work
 
 MAX_CANDIDATES = 40
 COPY_NUMBER = re.compile(r"(?:-(\d{1,3})| ?\((\d{1,3})\))$")  # Canvas's, and a browser's
@@ -21,6 +23,7 @@ class Choice:
     sent: Sent | None
     work: Work | None = None
     problem: str = ""  # why there is no work
+    another_lab: bool = False
     repairs: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     rivals: bool = False  # whether another of the files holds answers too
@@ -50,6 +53,11 @@ def choose(sent: Sequence[Sent], starter: Starter) -> Choice:
     return replace(choice, repairs=repairs, notes=tuple(notes), rivals=rivals)
 
 
+def choose_in(home: Path, starter: Starter) -> Choice:
+    files = [file for file in folder_files(home) if str(file.path) not in RECEIPTS]
+    return choose([Sent(file) for file in files], starter)
+
+
 def only_choice(sent: Sequence[Sent], starter: Starter) -> Choice | None:
     """A lone .ipynb file, which there is no need to read until it is graded."""
     if len(sent) == 1 and sent[0].file.path.suffix.lower() == ".ipynb":
@@ -71,7 +79,8 @@ def _read(sent: Sent, starter: Starter) -> Choice:
             raise UnusableInput("The zip holds no notebook.")
         return Choice(sent, take_work(parse_notebook(data), starter))
     except UnusableInput as error:
-        return Choice(sent, problem=f"{sent.file.path.name[:80]}: {error}")
+        problem = f"{sent.file.path.name[:80]}: {error}"
+        return Choice(sent, problem=problem, another_lab=isinstance(error, AnotherLab))
 
 
 def _unzipped(sent: Sequence[Sent]) -> Iterator[Sent]:

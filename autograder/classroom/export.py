@@ -9,11 +9,17 @@ from nbgrader.api import MissingEntry
 from autograder.catalog import LabSource
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.gradebook import LabBook, open_gradebook
+from autograder.classroom.identities import moodle_namesakes, sender_of
 from autograder.classroom.platforms import Form
 from autograder.classroom.publish import publish
 from autograder.classroom.sheets import show, write_sheet
 from autograder.classroom.standing import Standing, standings
 from autograder.errors import UnusableInput
+
+NAMESAKES = (
+    "several students have this name, and Moodle's files do not say who is who from lab to lab, "
+    "so their rows may be split or mixed. Each lab's --moodle export is exact"
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,9 @@ class LabMarks:
         counted = [(s.student, s.marks) for s in self.everyone if s.marks and s.total is not None]
         for what, students in {
             "written answer not marked yet, so counted as 0": [s for s, m in counted if m.unmarked],
-            "answer changed after it was marked by hand": [s for s, m in counted if m.outdated],
+            "changed since it was marked by hand, and the old mark counts": [
+                s for s, m in counted if m.outdated
+            ],
         }.items():
             if students:
                 more = f" and {len(students) - 10} more" if len(students) > 10 else ""
@@ -64,12 +72,15 @@ def export_table(labs: Sequence[LabMarks], output: Path) -> list[str]:
         *(f"{lab.lab.name} (out of {show(lab.most)})" for lab in labs),
     ]
     write_sheet(output, [header, *rows])
-    return [
+    unmarked = [
         f"{standing.student}: no mark for {lab.lab.name}, {standing.why_no_mark}"
         for lab in labs
         for standing in lab.everyone
         if standing.total is None
     ]
+    senders = ([sender_of(s.upload) for s in lab.everyone if s.upload] for lab in labs)
+    shared = set[str]().union(*map(moodle_namesakes, senders)) if len(labs) > 1 else set()
+    return [*unmarked, *(f"{name}: {NAMESAKES}" for name in sorted(shared))]
 
 
 def export_form(lab: LabMarks, form: Form, output: Path) -> list[str]:

@@ -33,6 +33,7 @@ class Options:
 class Graded:
     standings: list[Standing]
     unchanged: int
+    remarks: list[str]  # on the download
 
 
 def grade_class(
@@ -53,8 +54,9 @@ def grade_class(
         fresh_starter(folder, lab) as starter,
     ):
         submitted = folder.root / "submitted"
+        remarks = []
         if download and download.resolve() != submitted.resolve():
-            take_in(folder, lab, starter, download)
+            remarks = take_in(folder, lab, starter, download)
         homes = [home for home in sorted(submitted.glob(f"[!.]*/{lab.name}")) if home.is_dir()]
         if not homes:
             raise UnusableInput(
@@ -90,7 +92,7 @@ def grade_class(
         book.apply_late_penalties()
         everyone = standings(folder, lab, book)
         publish(folder, lab, book.points, everyone)
-        return Graded(everyone, len(homes) - len(waiting))
+        return Graded(everyone, len(homes) - len(waiting), remarks)
 
 
 def _mark_all(

@@ -67,7 +67,7 @@ class Marks:
 
     @property
     def outdated(self) -> list[str]:
-        """Marked by hand, before the answer changed."""
+        """Marked by hand, before the answer or its automatic score changed."""
         return [name for name, m in self.cells.items() if m.waiting and m.manual is not None]
 
 
@@ -137,10 +137,10 @@ class LabBook:
         scores = {result.id: result.score for result in record.results}
         for name, grade in self._rows(Grade, notebook.id, self._graded):
             blank = name not in record.answers and record.status != "ungradable"
-            grade.auto_score = scores.get(name, 0 if blank else None)
+            before, grade.auto_score = grade.auto_score, scores.get(name, 0 if blank else None)
             if grade.manual_score is None:
                 grade.needs_manual_grade = grade.auto_score is None
-            elif name in changed:
+            elif name in changed or grade.auto_score != before:
                 grade.needs_manual_grade = True
         for name, comment in self._rows(Comment, notebook.id, self._answers):
             answered = {name, name.removeprefix("answer-")} & record.answers.keys()
@@ -189,7 +189,10 @@ class LabBook:
         return row
 
     def _rows(self, model: Any, notebook_id: str, cells: dict[str, str]) -> list[tuple[str, Any]]:
-        columns = (model.cell_id, model.manual_score) if model is Grade else (model.cell_id,)
+        columns = [
+            model.cell_id,
+            *([Grade.manual_score, Grade.auto_score] if model is Grade else []),
+        ]
         query = select(model).options(load_only(*columns)).filter_by(notebook_id=notebook_id)
         rows = {row.cell_id: row for row in self._db.scalars(query.where(model.cell_id.in_(cells)))}
         return [

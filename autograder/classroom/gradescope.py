@@ -10,8 +10,9 @@ from typing import Any
 from packaging.requirements import Requirement
 
 from autograder.catalog import LabSource, find_labs
+from autograder.classroom.choice import choose_in
 from autograder.classroom.folder import SECRET, ClassFolder, read_secret
-from autograder.classroom.marking import choose_in, tampering_flags
+from autograder.classroom.marking import tampering_flags
 from autograder.classroom.release import fresh_starter, named_files, write_zip
 from autograder.submission.launch import Unconfined
 from autograder.submission.run import run_work

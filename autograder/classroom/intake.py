@@ -3,16 +3,17 @@
 import hashlib
 import itertools
 import re
-from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from autograder.catalog import LabSource
 from autograder.classroom.archives import open_files
-from autograder.classroom.choice import choose, only_choice
+from autograder.classroom.choice import choose, choose_in, only_choice
 from autograder.classroom.files import files_in
 from autograder.classroom.folder import ClassFolder
+from autograder.classroom.identities import shared_names, student_ids
 from autograder.classroom.records import Upload
-from autograder.classroom.senders import Sender, Sent, by_sender
+from autograder.classroom.senders import Sent, by_sender
 from autograder.errors import UnusableInput
 from autograder.storage import write_whole
 from autograder.submission.starter import Starter
@@ -23,7 +24,8 @@ SEVERAL_NOTEBOOKS = (
 )
 
 
-def take_in(folder: ClassFolder, lab: LabSource, starter: Starter, download: Path) -> None:
+def take_in(folder: ClassFolder, lab: LabSource, starter: Starter, download: Path) -> list[str]:
+    """Returns what the instructor should know about the download."""
     if folder.root.is_relative_to(download.resolve()):
         raise UnusableInput(f"{download} holds the class itself. Name the submissions' own folder.")
     uploads = Upload.load_all(folder.state(lab, "uploads"))
@@ -31,28 +33,31 @@ def take_in(folder: ClassFolder, lab: LabSource, starter: Starter, download: Pat
         senders = by_sender(files)
         if not senders:
             raise UnusableInput(f"{download} holds no submissions.")
-        for sender, student in _student_ids(list(senders), uploads).items():
+        _refuse_another_labs(download, senders.values(), starter)
+        shared = shared_names(folder, lab, senders)
+        remarks = []
+        for sender, student in student_ids(list(senders), uploads, shared).items():
             upload = Upload(student=student, **vars(sender))
-            _take(folder, lab, starter, senders[sender], upload, uploads.get(student))
+            if remark := _take(folder, lab, starter, senders[sender], upload, uploads.get(student)):
+                remarks.append(f"{student}: {remark}")
+    return remarks
 
 
-def _student_ids(senders: list[Sender], uploads: dict[str, Upload]) -> dict[Sender, str]:
-    """The same id as last time for a platform's student, and never one id for two students."""
-    known = {Sender(u.name, u.platform, u.platform_id): u.student for u in uploads.values()}
-    taken = {u.student.casefold() for u in uploads.values() if u.platform}
-    namesakes = Counter(sender.slug.casefold() for sender in senders)
-    ids = {}
-    for sender in senders:
-        if sender.platform and (student := known.get(sender)):
-            ids[sender] = student
-            continue
-        slug = sender.slug
-        if sender.platform_id and (namesakes[slug.casefold()] > 1 or slug.casefold() in taken):
-            slug = f"{slug}_{Sender(sender.platform_id).slug}"
-        numbered = itertools.chain([slug], (f"{slug}_{n}" for n in itertools.count(2)))
-        ids[sender] = next(each for each in numbered if each.casefold() not in taken)
-        taken.add(ids[sender].casefold())
-    return ids
+def _refuse_another_labs(
+    download: Path, everyone: Collection[list[Sent]], starter: Starter
+) -> None:
+    """One student with the wrong lab is ungradable. A whole class is the wrong download."""
+    foreign = []
+    for sent in everyone:
+        choice = choose(sent, starter)
+        if choice.work:
+            return
+        foreign += [choice.problem] if choice.another_lab else []
+    if len(foreign) > max(1, len(everyone) / 2):
+        raise UnusableInput(
+            f"{download} looks like another lab's download, so nothing was taken from it. "
+            f"For example, {foreign[0]}"
+        )
 
 
 def _take(
@@ -62,7 +67,7 @@ def _take(
     sent: list[Sent],
     upload: Upload,
     earlier: Upload | None,
-) -> None:
+) -> str | None:
     choice = only_choice(sent, starter) or choose(sent, starter)
     assert choice.sent
     try:
@@ -77,16 +82,20 @@ def _take(
         upload.flags = [SEVERAL_NOTEBOOKS]
     home = folder.path("submitted", upload.student, lab)
     if earlier and home.is_dir():
-        if 0 < upload.attachment < earlier.attachment:
-            return  # an older download than the one already taken in
+        if 0 < upload.attachment < earlier.attachment and choose_in(home, starter).work:
+            return "this download has an earlier upload, so the later one stays"
         if upload.digest == earlier.digest:  # the file stays, with any mending by the instructor
             upload.notes = earlier.notes
             upload.save(folder.state(lab, "uploads"))
-            return
+            return None
     own_name = re.sub(r"[^\w.-]+", "_", choice.sent.file.path.name)[-60:].lstrip(".")
     target = home / (f"unreadable_{own_name}" if choice.problem else lab.notebook.name)
+    remark = None
     if files_in(home) and not (target.is_file() and target.read_bytes() == data):
         shelf = folder.path("replaced", upload.student, lab)
+        # Only Canvas numbers its uploads. Elsewhere an old download looks like a resubmission.
+        if not upload.attachment and any(file.read_bytes() == data for file in files_in(shelf)):
+            remark = "took a file that had been replaced before: is this the newest download?"
         kept = next(shelf / str(n) for n in itertools.count(1) if not (shelf / str(n)).exists())
         shelf.mkdir(parents=True, exist_ok=True)
         home.rename(kept)
@@ -96,3 +105,4 @@ def _take(
     if data is not None:
         write_whole(target, data)
     upload.save(folder.state(lab, "uploads"))
+    return remark

@@ -8,13 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from autograder.catalog import LabSource
-from autograder.classroom.archives import folder_files
 from autograder.classroom.autograded import SHOWN_CHARACTERS, AutogradedNotebooks
-from autograder.classroom.choice import Choice, choose
+from autograder.classroom.choice import choose_in
 from autograder.classroom.files import files_in, fingerprint
 from autograder.classroom.folder import ClassFolder
 from autograder.classroom.records import Answer, Record, Upload
-from autograder.classroom.senders import Sent
 from autograder.classroom.stock import RECEIPTS
 from autograder.storage import write_whole
 from autograder.submission.code import parse_code
@@ -95,11 +93,6 @@ class Marker:
                     write_whole(copy, receipt.read_bytes())
                 else:
                     copy.unlink(missing_ok=True)
-
-
-def choose_in(home: Path, starter: Starter) -> Choice:
-    files = [file for file in folder_files(home) if str(file.path) not in RECEIPTS]
-    return choose([Sent(file) for file in files], starter)
 
 
 def submission_fingerprint(home: Path, upload: Upload | None) -> str:

@@ -57,6 +57,8 @@ class Form:
             match claims.get(id(line), []):
                 case []:
                     problems.append(f"{line.name}: unmatched, no submission")
+                case [standing] if plain(line.row[self.column]) == "ex":
+                    problems.append(f"{standing.student}: excused in the sheet, and left so")
                 case [standing] if standing.total is not None:
                     mark = standing.total * (self.out_of or most) / most
                     line.row[self.column] = show(mark).replace(".", self.decimal_mark)

@@ -16,6 +16,10 @@ from autograder.submission.written import written_pieces
 RESTORED = {Role.SETUP: "set-up", Role.GIVEN: "given", Role.CHECK: "check"}
 
 
+class AnotherLab(UnusableInput):
+    """A sound notebook, but not the lab that is being graded."""
+
+
 @dataclass(frozen=True)
 class Place:
     """A trusted cell with the student's version of it, or a cell of the student's own."""
@@ -41,7 +45,7 @@ def take_work(saved: Notebook, starter: Starter) -> Work:
     """Which of the student's cells answers what. Every cell that they wrote has one place."""
     if not starter.likeness(saved):
         what = f"lab {saved.lab}" if saved.lab else "another lab, or no lab at all"
-        raise UnusableInput(f"The notebook is {what}, not {starter.name}.")
+        raise AnotherLab(f"The notebook is {what}, not {starter.name}.")
     matching = _Matching(saved, starter)
     places = tuple(matching.places())
     written = {

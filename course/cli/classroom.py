@@ -123,6 +123,8 @@ def grade(
     summary = ", ".join(f"{counts[each]} {each}" for each in ("graded", "repaired", "ungradable"))
     unchanged = f" ({graded.unchanged} unchanged since the last run)" if graded.unchanged else ""
     typer.echo(f"{source.name}: {summary}{unchanged}.")
+    for remark in graded.remarks:
+        _say(f"  {remark}")
     for standing in graded.standings:
         for line in filter(None, [standing.why_no_mark, *standing.flags]):
             _say(f"  {standing.student}: {line}")

@@ -118,7 +118,10 @@ def test_a_regrade_keeps_manual_marks_and_no_stale_score(new_class, right, grade
     assert set(auto_scores(root, "cy_2").values()) == {None}
     assert (root / "replaced" / "cy_2" / TINY / "1" / FILE).read_bytes() == right().data()
     assert "Well &lt;put&gt;" in feedback(root, "bo_1")
-    assert "4 unchanged" in grade(root, TINY, tmp_path / "first.zip").stdout  # it is the older one
+    del first[f"cy_2_10_{FILE}"]
+    said = grade(root, TINY, zip_of(tmp_path / "first.zip", first)).stdout
+    assert "4 unchanged" in said
+    assert "bo_1: this download has an earlier upload, so the later one stays" in said
 
     hand_in(root, "di_3", right().put("answer-negate", WRONG))
     said = looplab(root, "class", "export").stdout
@@ -133,6 +136,44 @@ def test_a_regrade_keeps_manual_marks_and_no_stale_score(new_class, right, grade
     looplab(root, "class", "export")
     marks = [list(row.values())[1] for row in read_csv(root / "reports" / "marks.csv")]
     assert marks == ["4.5", "8.5", "", "7"]
+
+
+def test_a_hand_mark_is_asked_for_again_when_only_a_helper_changed(new_class, right, grade):
+    root = new_class()
+    book = right().put("answer-negate", "def negate(n): return flip(n)")
+    hand_in(root, "ada", book)
+    grade(root, TINY)
+    with gradebook(root) as marks:
+        mark = marks.find_grade("negate", TINY, TINY, "ada")
+        mark.manual_score, mark.needs_manual_grade = 1, False
+        marks.db.commit()
+    hand_in(root, "ada", book.add("def flip(n): return -n"))
+    grade(root, TINY)
+    assert "negate changed after it was marked by hand" in report(root)["ada"]["notes"]
+    assert "the old mark counts: ada" in looplab(root, "class", "export").stdout
+
+
+def test_moodle_namesakes_never_share_a_row_in_silence(new_class, right, grade, tmp_path):
+    root, other = new_class(), "01-one-call"
+    for number in (1, 2):
+        files = {f"Li Wei_{number}_assignsubmission_file/{FILE}": right()}
+        grade(root, TINY, zip_of(tmp_path / "d.zip", files))
+    blank = (catalog.LABS / other / f"{other}.ipynb").read_bytes()
+    grade(
+        root, other, zip_of(tmp_path / "d.zip", {"Li Wei_7_assignsubmission_file/x.ipynb": blank})
+    )
+    assert "li_wei: several students have this name" in looplab(root, "class", "export").stdout
+    students = [row["student"] for row in read_csv(root / "reports" / "marks.csv")]
+    assert students == ["li_wei", "li_wei_2", "li_wei_7"]
+
+
+def test_an_old_moodle_download_is_pointed_out(new_class, right, grade, tmp_path):
+    root, name = new_class(), f"Ada_1_assignsubmission_file/{FILE}"
+    said = [
+        grade(root, TINY, zip_of(tmp_path / "d.zip", {name: right().add(f"# {version}")})).stdout
+        for version in (1, 2, 1)
+    ]
+    assert ["is this the newest download?" in each for each in said] == [False, False, True]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Sends POSIX signals")

@@ -11,8 +11,10 @@ from autograder.classroom.intake import take_in
 from autograder.classroom.records import Upload
 from autograder.errors import UnusableInput
 from autograder.submission import saved
+from course import catalog
 
 F = f"{TINY}.ipynb"
+OTHER_LAB = (catalog.LABS / "01-one-call" / "01-one-call.ipynb").read_bytes()
 CLUTTER = ["__MACOSX/a/._x.ipynb", ".DS_Store", f"ada/.ipynb_checkpoints/{TINY}-checkpoint.ipynb"]
 
 
@@ -103,6 +105,22 @@ def test_a_namesake_in_a_later_download_replaces_nobody(take, right, tmp_path):
         files = {f"Li Wei_{n}_assignsubmission_file/{F}": right().add(f"# {n}")}
         taken, _ = take(zip_of(tmp_path / "d.zip", files))
     assert taken == {"li_wei": right().add("# 1").data(), "li_wei_2": right().add("# 2").data()}
+
+
+def test_another_labs_download_is_refused_and_replaces_nothing(take, right, tmp_path):
+    ours = zip_of(tmp_path / "d.zip", {f"{who}_10_{F}": right() for who in ("a_1", "b_2")})
+    before = take(ours)
+    theirs = {"a_1_20_x.ipynb": OTHER_LAB, "b_2_21_x.ipynb": OTHER_LAB, "c_3_22_x.pdf": b"%PDF"}
+    with pytest.raises(UnusableInput, match=r"another lab's download.*is lab 01-one-call"):
+        take(zip_of(tmp_path / "other.zip", theirs))
+    assert take(ours) == before
+
+
+def test_a_later_upload_that_is_unusable_does_not_shut_out_an_earlier_one(take, right, tmp_path):
+    ours = zip_of(tmp_path / "d.zip", {f"a_1_10_{F}": right()})
+    take(ours)
+    take(zip_of(tmp_path / "other.zip", {"a_1_20_x.ipynb": OTHER_LAB}))
+    assert take(ours)[0] == {"a_1": right().data()}
 
 
 @pytest.mark.parametrize("name", ["../x.ipynb", "a/../../x", "/x.ipynb", "C:\\x", "a\\..\\..\\x"])

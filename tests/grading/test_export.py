@@ -113,3 +113,11 @@ def test_an_unclear_sheet_is_refused_with_the_way_out(root):
     assert "saved as CSV" in refusal(root, "class", "export", "--canvas", workbook)
     looplab(root, "class", "export", "--canvas", sheet, "--column", "week 2", "--output", "out.csv")
     assert (root / "out.csv").read_bytes().endswith(b"Ada,11,A,,8.25\r\n")
+
+
+def test_an_excused_student_stays_excused(root):
+    sheet = [list(row) for row in CANVAS]
+    sheet[3][5] = "EX"
+    rows, said = export(root, "canvas", sheet)
+    assert rows[3][5] == "EX"
+    assert "lovelaceada_11: excused in the sheet" in said
