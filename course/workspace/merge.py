@@ -33,6 +33,8 @@ def merge_notebook(mine: Path, original: Path, new: Path) -> Merged:
     read_notebook(mine)  # refuses a damaged file, and says why
     document, edition = json.loads(mine.read_bytes()), json.loads(new.read_bytes())
     old = json.loads(original.read_bytes())["cells"] if original.is_file() else []
+    for cell in document["cells"]:  # Colab keeps a cell's id in its metadata
+        cell.setdefault("id", (cell.get("metadata") or {}).get("id"))
     merge = _Merge(old, edition["cells"], document["cells"])
     for cell in document["cells"]:
         merge.place(cell)
@@ -70,7 +72,11 @@ class _Merge:
             # Above the new one: what they added still runs, and the course has the last word.
             self.before[slot].append(cell)
             return
-        self.filled[slot] = {**cell, "id": slot, "metadata": fresh["metadata"]}
+        self.filled[slot] = {
+            **cell,
+            "id": slot,
+            "metadata": _own_metadata(cell) | fresh["metadata"],
+        }
         if both_changed and role_of(fresh) is Role.ANSWER:
             self.reworded.append(name_of(fresh))
             notice = NOTICE.format(_text(fresh))
@@ -102,12 +108,16 @@ class _Merge:
 
 
 def _as_own(cell: Cell, position: int) -> Cell:
-    """The cell unlocked and without the course's labels, which must stand once in a notebook."""
-    metadata = dict(cell.get("metadata") or {})
-    for key in ("nbgrader", "editable", "deletable"):
-        metadata.pop(key, None)
     digest = hashlib.sha256(f"{position} {_text(cell)!a}".encode()).hexdigest()
-    return {**cell, "id": digest[:12], "metadata": metadata}
+    return {**cell, "id": digest[:12], "metadata": _own_metadata(cell)}
+
+
+def _own_metadata(cell: Cell) -> dict[str, Any]:
+    """Without the course's locks and labels, which must stand once in a notebook."""
+    metadata = cell.get("metadata") or {}
+    return {
+        k: v for k, v in metadata.items() if k not in ("id", "nbgrader", "editable", "deletable")
+    }
 
 
 def _text(cell: Cell) -> str:

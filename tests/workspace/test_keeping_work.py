@@ -113,6 +113,18 @@ def test_update_finds_the_answers_after_an_editor_stripped_the_labels(studied, l
     assert next(cell.source for cell in cells if cell.id == "answer-ask") == ANSWER
 
 
+def test_update_treats_a_notebook_from_colab_like_any_other(studied, looplab):
+    document = json.loads((studied / NOTEBOOK).read_bytes())
+    for cell in document["cells"]:
+        cell["metadata"] |= {"id": cell.pop("id"), "tags": ["mine"]}
+    (studied / NOTEBOOK).write_text(json.dumps(document), encoding="utf-8")
+    assert looplab("update").exit_code == 0
+    assert holds_the_work(studied / NOTEBOOK)
+    by_id = {cell.id: cell for cell in nbformat.read(studied / NOTEBOOK, as_version=4).cells}
+    assert by_id["written-question"].source == "It cannot see."
+    assert by_id["answer-ask"].metadata.tags == ["mine"]
+
+
 def test_update_leaves_a_damaged_notebook_alone_and_says_so(studied, looplab):
     cut = (studied / NOTEBOOK).read_bytes()[:900]
     (studied / NOTEBOOK).write_bytes(cut)
