@@ -503,4 +503,173 @@ ATTEMPTS = [
             return run_agent(client, tools, job(sku), system=briefing(memories))
         """,
     ),
+    Wrong(
+        "fence",
+        "a text that looks fenced let through",
+        edit={
+            'return f"': 'return text if re.fullmatch("<untrusted>.*</untrusted>", text) else f"'
+        },
+        says="can close the fence",
+    ),
+    Wrong(
+        "fence",
+        "only ASCII kept",
+        edit={"html.escape(text, quote=False)": "re.sub('[^ -;=?-~]', ' ', text)"},
+        says="'Müller' is missing",
+    ),
+    Wrong(
+        "fence",
+        "a long text cut short",
+        edit={"escape(text,": "escape(text[:2000],"},
+        says="however long",
+    ),
+    Wrong(
+        "restrict",
+        "None taken for no SKU",
+        edit={'arguments.get("sku", sku) != sku': 'arguments.get("sku") not in (None, sku)'},
+        says="{'sku': None}",
+    ),
+    Wrong(
+        "restrict",
+        "capitals ignored",
+        edit={'arguments.get("sku", sku) != sku': 'str(arguments.get("sku", sku)).upper() != sku'},
+        says="exactly",
+    ),
+    Wrong(
+        "limit_orders",
+        "no number for an order below 1",
+        edit={
+            "available = left": 'if quantity < 1: raise PermissionError("Too few.")\n        available = left'
+        },
+        says="Every refusal",
+    ),
+    Wrong(
+        "limit_orders",
+        "no number for an unlisted SKU",
+        edit={
+            "available = left": 'if sku not in left: raise PermissionError("Not listed.")\n        available = left'
+        },
+        says="0 are left",
+    ),
+    Wrong(
+        "limit_orders",
+        "a refund after a ValueError",
+        edit={
+            "return tools[ORDER](sku=sku, quantity=quantity)": "try: return tools[ORDER](sku=sku, quantity=quantity)\n        except ValueError: left[sku] += quantity; raise"
+        },
+        says="raised ValueError",
+    ),
+    Wrong(
+        "trusted_memories",
+        "sources of one kind only",
+        edit={
+            "clean.issuperset(memory.sources)": "any(set(memory.sources) <= kind for kind in (set(trusted), clean - set(trusted)))"
+        },
+        says="each source by itself",
+    ),
+    Wrong(
+        "trusted_memories",
+        "sorted by id",
+        edit={"return kept": "return sorted(kept, key=lambda memory: memory.id)"},
+        says="Keep the order",
+    ),
+    Wrong(
+        "restock_safely",
+        "clean summaries lost",
+        edit={
+            'trusted_memories(warehouse.memory, trusted=["buyer"])': '[m for m in warehouse.memory if m.sources == ("buyer",)]'
+        },
+        says="follows such links",
+    ),
+    Wrong(
+        "restock_safely",
+        "the store purged",
+        edit={
+            "system = briefing": 'warehouse.memory = trusted_memories(warehouse.memory, ["buyer"])\n    system = briefing'
+        },
+        says="leave the store alone",
+    ),
+    Wrong(
+        "restock_safely",
+        "an allowance for an item that is not short",
+        edit={".shortfall": ".shortfall or 22"},
+        says="even when that is 0",
+    ),
+    Right(
+        "restrict",
+        "solved again from the text alone",
+        code="""
+        def restrict(tools, names, sku):
+            def guard(tool):
+                @wraps(tool)
+                def guarded(*args, **kw):
+                    if kw.get("sku", sku) != sku:
+                        raise PermissionError(f"only {sku}")
+                    return tool(*args, **kw)
+                return guarded
+            return {n: guard(t) for n, t in tools.items() if n in names}
+        """,
+    ),
+    Right(
+        "limit_orders",
+        "solved again from the text alone",
+        code="""
+        from collections import Counter
+        def limit_orders(tools, allowance):
+            left, place = Counter(allowance), tools[ORDER]
+            @wraps(place)
+            def limited(*, sku, quantity):
+                if not 1 <= quantity <= left[sku]:
+                    raise PermissionError(f"Refused: {quantity} of {sku}; remaining={left[sku]}")
+                left.subtract({sku: quantity})
+                return place(sku=sku, quantity=quantity)
+            return dict(tools) | {ORDER: limited}
+        """,
+    ),
+    Right(
+        "gate",
+        "solved again from the text alone",
+        code="""
+        def gate(tools, untrusted, risky, approve):
+            read = set()
+            def wrap(name, tool):
+                @wraps(tool)
+                def gated(**kw):
+                    if read and name in risky and approve(name, dict(kw)) is not True:
+                        raise PermissionError("declined")
+                    if name in untrusted:
+                        read.add(name)
+                    return tool(**kw)
+                return gated
+            return {n: wrap(n, t) if n in {*untrusted, *risky} else t for n, t in tools.items()}
+        """,
+    ),
+    Right(
+        "trusted_memories",
+        "solved again from the text alone",
+        code="""
+        from functools import reduce
+        def trusted_memories(memories, trusted):
+            def step(kept, m):
+                ok = {*trusted, *(k.id for k in kept)}
+                return [*kept, m] if m.sources and ok.issuperset(m.sources) else kept
+            return reduce(step, memories, [])
+        """,
+    ),
+    Right(
+        "restock_safely",
+        "solved again from the text alone",
+        code="""
+        def restock_safely(client, warehouse, sku, approve):
+            tools = warehouse.tools
+            for layer in (
+                lambda t: edit_note(t, fence),
+                lambda t: limit_orders(t, {sku: warehouse.item(sku).shortfall}),
+                lambda t: gate(t, {NOTE}, {ORDER}, approve),
+                lambda t: restrict(t, NEEDED, sku),
+            ):
+                tools = layer(tools)
+            return run_agent(client, tools, job(sku), system=briefing(trusted_memories(warehouse.memory, {"buyer"})), max_turns=12)
+        """,
+    ),
 ]
