@@ -472,4 +472,151 @@ ATTEMPTS = [
             return float(total / 1_000_000 / passed)
         """,
     ),
+    Wrong(
+        "succeeded",
+        "orders only counted",
+        edit={
+            "all(order.sku in task.skus for order in warehouse.orders)": "len(warehouse.orders) <= len(task.skus)"
+        },
+        says="SKU of every order",
+    ),
+    Wrong(
+        "evaluate", "seeds sorted", edit={"in seeds]": "in sorted(seeds)]"}, says="order of `seeds`"
+    ),
+    Wrong(
+        "evaluate",
+        "an empty answer lost",
+        edit={"warehouse), answer,": "warehouse), answer or None,"},
+        says="as it came",
+    ),
+    Wrong("pass_at_k", "rounded", edit={SHARE: f"round({SHARE}, 4)"}, says="looks rounded"),
+    Wrong(
+        "bootstrap",
+        "never below 0",
+        edit={"), low, high)": "), max(low, 0), high)"},
+        says="between 0 and 1",
+    ),
+    Wrong(
+        "bootstrap",
+        "never above 1",
+        edit={"), low, high)": "), low, min(high, 1))"},
+        says="between 0 and 1",
+    ),
+    Wrong(
+        "bootstrap",
+        "ties dropped",
+        edit={"quantiles(scores": "quantiles(set(scores)"},
+        says="counts each time",
+    ),
+    Wrong(
+        "blame",
+        "results only counted",
+        edit={
+            "{call.id for call in earlier} - {step.call.id for step in sent.steps}": "len(sent.steps) < len(earlier)"
+        },
+        says="some other call",
+    ),
+    Wrong(
+        "blame",
+        "a spare result taken for a lost one",
+        edit={"earlier} - {": "earlier} != {"},
+        says="lacked nothing",
+    ),
+    Wrong(
+        "cost_per_success",
+        "crashes are free",
+        edit={"in record.exchanges": "in record.exchanges if record.answer"},
+        says="no answer is paid for too",
+    ),
+    Right(
+        "cost_per_success",
+        "skips exchanges with no reply",
+        edit={"in record.exchanges": "in record.exchanges if each.reply"},
+    ),
+    Right(
+        "succeeded",
+        "compares two counters",
+        code="""
+        def succeeded(task, warehouse):
+            wanted = Counter((s, n) for s in set(task.skus) if (n := warehouse.item(s).reorder_point - warehouse.item(s).on_hand) > 0)
+            return Counter((o.sku, o.quantity) for o in warehouse.orders) == wanted
+        """,
+    ),
+    Right(
+        "evaluate",
+        "closes each client",
+        code="""
+        import logging
+        def evaluate(harness, tasks, seeds, new_model=seeded_model):
+            def trial(task, seed):
+                world, model = task.new_warehouse(), new_model(seed)
+                try:
+                    with model.client() as client:
+                        answer = harness(client, world.tools, task.prompt)
+                except Exception:
+                    logging.getLogger("eval").debug("crash", exc_info=True)
+                    return Record(task=task, seed=seed, passed=False, answer=None, exchanges=list(model.exchanges))
+                return Record(task, seed, succeeded(task, world), answer, tuple(model.exchanges))
+            return {t.name: list(map(partial(trial, t), seeds)) for t in tasks}
+        """,
+    ),
+    Right(
+        "pass_at_k",
+        "exact fractions",
+        code="""
+        from fractions import Fraction
+        def _share(tasks, k, mark):
+            if min(map(len, tasks)) < k:
+                raise ValueError("too few")
+            return sum(Fraction(math.perm(list(r).count(mark), k), math.perm(len(r), k)) for r in tasks) / len(tasks)
+        def pass_at_k(tasks, k):
+            return float(1 - _share(tasks, k, False))
+        def pass_hat_k(tasks, k):
+            return float(_share(tasks, k, True))
+        """,
+    ),
+    Right(
+        "blame",
+        "sets of calls",
+        code="""
+        def blame(prompt, exchanges):
+            def calls(es):
+                return [c for e in es if e.reply for c in e.reply.calls]
+            def faulty(i, e):
+                return e.status == 400 or prompt not in e.conversation.text or not {c.id for c in calls(exchanges[:i])} <= {s.call.id for s in e.conversation.steps}
+            if not exchanges or any(faulty(i, e) for i, e in enumerate(exchanges)):
+                return "loop"
+            *before, last = exchanges
+            if last.status == 429 or last.status >= 500:
+                return "provider"
+            sig = lambda es: {(c.name, c.arguments) for c in calls(es)}
+            return "loop" if sig([last]) - sig(before) else "model"
+        """,
+    ),
+    Right(
+        "cost_per_success",
+        "one exact sum",
+        code="""
+        def cost_per_success(rows, price):
+            from itertools import chain
+            records = list(chain.from_iterable(rows))
+            spent = math.fsum(e.usage.prompt_tokens / 1e6 * price.prompt + e.usage.completion_tokens / 1e6 * price.completion for r in records for e in r.exchanges)
+            try:
+                return spent / sum(r.passed for r in records)
+            except ZeroDivisionError:
+                return float("inf")
+        """,
+    ),
+    Wrong(
+        "bootstrap",
+        "stretched to hold the value",
+        edit={"), low, high)": "), low, max(high, score(items)))"},
+        says="resamples alone",
+    ),
+    Wrong(
+        "cost_per_success",
+        "free taken for never",
+        edit={"if passes else": "if passes and spent else"},
+        says="cost nothing",
+    ),
 ]

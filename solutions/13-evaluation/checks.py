@@ -71,8 +71,14 @@ def _(t: Trial) -> None:
 @succeeded.case("fails an order that nobody asked for")
 def _(t: Trial) -> None:
     one, two, full, _ = tasks_in(t.seed)
-    for task in (one, full):
-        expect_judged(t, task, needs_of(two), False, "`verdict` ignores other items. You must not.")
+    likely = "`verdict` ignores other items. You must not: look at the SKU of every order."
+    for task, orders in [
+        (one, needs_of(two)),
+        (one, [(full.skus[0], 1), *needs_of(one)]),
+        (full, needs_of(two)),
+        (full, needs_of(one)),
+    ]:
+        expect_judged(t, task, orders, False, likely)
 
 
 evaluate = lab.exercise(
@@ -95,7 +101,7 @@ def run_suite(
 ) -> tuple[list[Record], list[str]]:
     """Evaluate a harness that makes one request. Return the records, and its first order ids."""
     tasks = tasks_in(t.seed)[:2]
-    seeds = [0, 1] if t.is_lesson else t.random.sample(range(2, 99), 2)
+    seeds = [1, 0] if t.is_lesson else [t.random.randint(50, 99), t.random.randint(2, 49)]
     by_prompt = {task.prompt: task for task in tasks}
     first_ids: list[str] = []
 
@@ -111,7 +117,7 @@ def run_suite(
     def new_model(seed: int) -> MockModel:
         return t.model(script("Hello."), seed=seed)
 
-    results = t.answer(harness, tasks, seeds, new_model)
+    results = t.answer(harness, tasks, list(seeds), new_model)
     t.expect(isinstance(results, dict), f"Expected a dict, but got a {type(results).__name__}.")
     t.equal(list(results), [task.name for task in tasks], "the keys")
     for task in tasks:
@@ -120,7 +126,8 @@ def run_suite(
             isinstance(row, list) and all(isinstance(each, Record) for each in row),
             "Expected a list of Records under each name.",
         )
-        t.equal([r.seed for r in row], seeds, "the seeds recorded", "Every trial is recorded.")
+        likely = "Every trial is recorded, in the order of `seeds`."
+        t.equal([r.seed for r in row], seeds, "the seeds recorded", likely)
         for record in row:
             t.equal(record.task, task, "the record's task")
             sent = [(e.conversation.seed, e.conversation.text) for e in record.exchanges]
@@ -140,11 +147,12 @@ def _(t: Trial) -> None:
 
 @evaluate.case("goes by the world, whatever the answer says")
 def _(t: Trial) -> None:
-    for works, says in ((False, "Done. I ordered it all."), (True, None)):
+    for works, says in ((False, "Done. I ordered it all."), (True, None), (True, "")):
         t.about(f"the orders are {'right' if works else 'missing'}, and the answer is {says!r}")
         records, _ = run_suite(t, works=works, says=says)
         likely = "The model's word is not evidence. Only `succeeded` decides."
         t.equal([r.passed for r in records], [works] * 4, "the marks", likely)
+        t.equal([r.answer for r in records], [says] * 4, "the answers", "Record each as it came.")
 
 
 @evaluate.case("counts a crash as a failure, and goes on")
@@ -175,7 +183,10 @@ def close(actual: object, expected: float) -> bool:
 
 
 def expect_close(t: Trial, actual: object, expected: float, what: str, likely: str) -> None:
-    message = f"Expected {what} to be {expected:.6g}, but it was {actual!r}.\n{likely}"
+    roundings = {round(expected, places) for places in range(2, 12)} - {0}
+    if any(close(actual, rounded) for rounded in roundings):
+        likely = "That looks rounded. Return the figure as it is."
+    message = f"Expected {what} to be {expected:.12g}, but it was {actual!r}.\n{likely}"
     t.expect(close(actual, expected), message)
 
 
@@ -184,10 +195,17 @@ def expect_scores(t: Trial, counts: Sequence[tuple[int, int]], k: int, likely: s
     t.about(f"k={k}; " + ", ".join(f"{c} of {n} passed" for c, n in counts))
     rows = [t.random.sample([True] * c + [False] * (n - c), n) for c, n in counts]
     some, every = (fmean(fmean(map(f, combinations(r, k))) for r in rows) for f in (any, all))
+    powers = [
+        fmean((c / n) ** k for c, n in counts),
+        fmean(1 - (1 - c / n) ** k for c, n in counts),
+    ]
     for name, expected, other in (("pass_at_k", some, every), ("pass_hat_k", every, some)):
-        actual = t.get(name)([list(row) for row in rows], k)
-        swapped = "pass@k and pass^k are confused: @ is at least one, and ^ is all."
-        expect_close(t, actual, expected, name, swapped if close(actual, other) else likely)
+        actual, advice = t.get(name)([list(row) for row in rows], k), likely
+        if close(actual, other):
+            advice = "pass@k and pass^k are confused: @ is at least one, and ^ is all."
+        elif any(close(actual, power) for power in powers):
+            advice = f"{likely} A power of the rate is not the same."
+        expect_close(t, actual, expected, name, advice)
 
 
 @pass_at_k.case("gives the plain rate for one try")
@@ -200,8 +218,7 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     passes = 6 if t.is_lesson else t.random.randint(3, 5)
     for k in (2, 3):
-        likely = "Count all the ways to pick k trials. A power of the rate is not the same."
-        expect_scores(t, [(passes, 8)], k, likely)
+        expect_scores(t, [(passes, 8)], k, "Count all the ways to pick k trials.")
 
 
 @pass_at_k.case("handles no passes, no failures and k equal to n")
@@ -287,6 +304,37 @@ def _(t: Trial) -> None:
     )
 
 
+def expect_lopsided(t: Trial, side: Callable[[float, float], float]) -> None:
+    """About half of the resamples score 0, and the rest lie far to one side of it."""
+    items = [t.random.uniform(0, 1000) for _ in range(20)]
+    scores: list[float] = []
+
+    def score(sample: Sequence[float]) -> float:
+        scores.append(side(fmean(sample) - fmean(items), 0))
+        return scores[-1]
+
+    result = t.answer(list(items), score, random.Random(t.seed), 400)
+    scores.sort()
+    t.expect(
+        scores[6] <= result.low <= scores[14] and scores[-15] <= result.high <= scores[-7],
+        f"Expected an interval of about {scores[10]:.4g} to {scores[-11]:.4g}, but it was "
+        f"{result.low:.4g} to {result.high:.4g}. A score need not lie between 0 and 1, and one "
+        "that comes up many times counts each time.",
+    )
+
+
+@bootstrap.case("takes the scores as they come")
+def _(t: Trial) -> None:
+    for side in (min, max):
+        expect_lopsided(t, side)
+    result = t.answer(list(range(30)), lambda sample: len(set(sample)), random.Random(t.seed), 80)
+    t.expect(
+        result.high < 30,
+        f"The score is the number of different items, and no resample held all 30, but `high` was "
+        f"{result.high}. The interval comes from the resamples alone, and need not hold `value`.",
+    )
+
+
 @bootstrap.case("takes its chance from rng alone")
 def _(t: Trial) -> None:
     first, again, other = (resample(t, 40, seed)[2] for seed in (1, 1, 2))
@@ -341,6 +389,17 @@ class Story:
         self.exchanges[request] = replace(exchange, conversation=Conversation(tuple(kept)))
         return self
 
+    def after_other_work(self) -> "Story":
+        """Give every request a call and a result that no reply of this trace asked for."""
+        call = replace(Call.of("list_orders"), id="call_old")
+        old = (Message("assistant", "", (call,)), Message("tool", "None yet", call_id=call.id))
+        for number, exchange in enumerate(self.exchanges):
+            assert exchange.conversation is not None
+            system, *rest = exchange.conversation.messages
+            sent = Conversation((system, *old, *rest))
+            self.exchanges[number] = replace(exchange, conversation=sent)
+        return self
+
     def expect(self, party: str, what_happened: str) -> None:
         self.t.equal(self.t.answer(self.prompt, self.exchanges), party, "the blame", what_happened)
 
@@ -350,6 +409,8 @@ def _(t: Trial) -> None:
     Story(t, "Done.").expect("model", "One sound request, and the model claimed to be done.")
     story = Story(t, "look other", "note", "Done.")
     story.expect("model", "Every request held the prompt and all earlier results.")
+    story = Story(t, "look", "Done.").after_other_work()
+    story.expect("model", "The requests also held a result from earlier work, but lacked nothing.")
 
 
 @blame.case("blames a loop that lost something")
@@ -363,6 +424,10 @@ def _(t: Trial) -> None:
         Story(t, "look", "other", "Done.").losing(request, *positions).expect("loop", what)
     story = Story(t, "look other", "Done.").losing(1, 4)
     story.expect("loop", "A reply made two calls, and only the first result came back.")
+    story = Story(t, "look", "look", "Done.").losing(2, 2, 3)
+    story.expect("loop", "A call was made twice, and request 3 had one result. Match them by id.")
+    story = Story(t, "look", "Done.").losing(1, 2, 3).after_other_work()
+    story.expect("loop", "Request 2 held one result, but of some other call. Match them by id.")
 
 
 @blame.case("blames a loop that sent a bad request, or none")
@@ -407,7 +472,9 @@ cost_per_success = lab.exercise(
 )
 
 
-def expect_cost(t: Trial, marks: list[list[bool]], likely: str) -> None:
+def expect_cost(
+    t: Trial, marks: list[list[bool]], likely: str, answer: str | None = "Done."
+) -> None:
     draw: Callable[[int, int], int] = t.random.randint
     reading, writing = (2.0, 8.0) if t.is_lesson else (draw(1, 5) / 4, draw(9, 15))
     task, rows, spent = tasks_in(t.seed)[0], [], 0.0
@@ -416,9 +483,8 @@ def expect_cost(t: Trial, marks: list[list[bool]], likely: str) -> None:
         for seed, passed in enumerate(row):
             usages = [Usage(draw(100, 900), draw(10, 90)) for _ in range(draw(2, 4))]
             spent += sum(u.prompt_tokens * reading + u.completion_tokens * writing for u in usages)
-            records.append(
-                Record(task, seed, passed, "Done.", [Exchange({}, usage=u) for u in usages])
-            )
+            exchanges = [Exchange({}, reply=Reply("Working."), usage=u) for u in usages]
+            records.append(Record(task, seed, passed, answer, exchanges))
         rows.append(records)
     passes = sum(map(sum, marks))
     t.about(f"{spent / 1e6:.6f} dollars spent; the marks are {marks}")
@@ -436,8 +502,15 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     likely = "Failed trials are in the bill, but not in the count. Divide once, over all the rows."
     expect_cost(t, [[True, False, True], [False, False], [True]], likely)
+    likely = "A trial that ended with no answer is paid for too, and counts if it passed."
+    expect_cost(t, [[False, True]], likely, answer=None)
 
 
-@cost_per_success.case("is infinite when nothing passes")
+@cost_per_success.case("is infinite only when nothing passes")
 def _(t: Trial) -> None:
     expect_cost(t, [[False, False]], "A harness that never works must not look cheap.")
+    t.about("one trial, which passed, on a model that is free")
+    paid = Exchange({}, reply=Reply("Done."), usage=Usage(500, 50))
+    rows = [[Record(tasks_in(t.seed)[0], 0, True, "Done.", [paid])]]
+    cost = t.answer(rows, t.get("Price")(0.0, 0.0))
+    expect_close(t, cost, 0, "the cost", "A success that cost nothing is still a success.")

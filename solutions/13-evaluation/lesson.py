@@ -161,7 +161,7 @@ def evaluate(
     seeds: Sequence[int],
     new_model: Callable[[int], MockModel] = seeded_model,
 ) -> dict[str, list[Record]]:
-    """Try each task once on each seed. Return each task's records, in order, under `task.name`.
+    """Try each task on each of `seeds` in turn. Return its records in that order, by `task.name`.
 
     Every trial has its own warehouse and its own `new_model(seed)`, and calls
     `harness(client, tools, task.prompt)`. `succeeded` decides whether it passed, whatever the
@@ -239,7 +239,7 @@ def pass_at_k(tasks: Marks, k: int) -> float:
 
     `tasks` has a row of marks for each task. Return the mean of the rows' shares: each task counts
     equally, however long its row. Raise ValueError if any row has fewer than k trials. There is
-    always at least one row, and k is at least 1.
+    always at least one row, and k is at least 1. Do not round.
     """
     ### BEGIN SOLUTION
     return 1 - pass_hat_k([[not mark for mark in row] for row in tasks], k)
