@@ -443,4 +443,164 @@ ATTEMPTS = [
             return states
         """,
     ),
+    Right(
+        "ModelPlanner",
+        "the log as tool calls and their results",
+        code=r"""
+        class ModelPlanner:
+            def __init__(self, client): self.client = client
+            def next_action(self, state):
+                ms = [{"role": "system", "content": f"{SYSTEM}\nTask: {json.dumps(dict(state.task), indent=2)}"}, {"role": "user", "content": state.request}]
+                for i, e in enumerate(state.log):
+                    ms += [{"role": "assistant", "tool_calls": [{"id": f"c{i}", "type": "function", "function": {"name": e.action.name, "arguments": json.dumps(dict(e.action.arguments))}}]}, {"role": "tool", "tool_call_id": f"c{i}", "content": e.result}]
+                return read_action(self.client.chat.completions.create(model=MODEL, tools=SCHEMAS, messages=ms).choices[0].message)
+        """,
+    ),
+    Right(
+        "ModelPlanner",
+        "the log as a dialogue",
+        code="""
+        class ModelPlanner:
+            def __init__(self, client): self.client = client
+            def next_action(self, state):
+                ms = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": state.request}]
+                for e in state.log:
+                    ms += [{"role": "assistant", "content": f"{e.action.name} {dict(e.action.arguments)}"}, {"role": "user", "content": e.result}]
+                ms.append({"role": "user", "content": f"Task so far: {dict(state.task)}"})
+                return read_action(self.client.chat.completions.create(model=MODEL, tools=SCHEMAS, messages=ms).choices[0].message)
+        """,
+    ),
+    Right(
+        "ModelPlanner",
+        "the state in an assistant message",
+        edit={'"role": "user"': '"role": "assistant"'},
+    ),
+    Right(
+        "ModelPlanner",
+        "a dataclass, and numbered steps",
+        code=r"""
+        @dataclass
+        class ModelPlanner:
+            client: OpenAI
+            def next_action(self, state):
+                lines = [f"The user asked: {state.request}", "Known so far:", *(f"- {k} is {v}" for k, v in state.task.items()), "Steps:"]
+                lines += [f"{i}. {e.action.name}({dict(e.action.arguments)}) gave: {e.result}" for i, e in enumerate(state.log, 1)]
+                r = self.client.chat.completions.create(model=MODEL, tools=SCHEMAS, messages=[{"role": "system", "content": SYSTEM}, {"role": "user", "content": "\n".join(lines)}])
+                return read_action(r.choices[0].message)
+        """,
+    ),
+    Right(
+        "update_task",
+        "a difference of keys",
+        code="""
+        def update_task(state, changes):
+            if unknown := changes.keys() - FIELDS.keys():
+                raise ValueError(f"Unknown: {sorted(unknown)}; allowed: {list(FIELDS)}")
+            return replace(state, task={**state.task, **{k: s for k, v in changes.items() if (s := v.strip())}}, log=list(state.log))
+        """,
+    ),
+    Right(
+        "finalize_task",
+        "a match",
+        code="""
+        def finalize_task(state):
+            match state.done, [f for f in FIELDS if f not in state.task]:
+                case True, _: raise ValueError("Already finished")
+                case _, []: return replace(state, done=True)
+                case _, lacking: raise ValueError("Still needed: " + " and ".join(lacking))
+        """,
+    ),
+    Right(
+        "advance",
+        "a match on the whole action",
+        code="""
+        def advance(state, action, app):
+            try:
+                match action:
+                    case Action("ask_user", {"question": q}): new, result = state, app.ask(q)
+                    case Action("update_task", changes): new, result = update_task(state, changes), "Updated."
+                    case Action("finalize_task"):
+                        new, result = finalize_task(state), "Saved."
+                        app.save(dict(new.task))
+                    case _: raise ValueError(f"cannot do {action.name} with {action.arguments}")
+            except Exception as e:
+                new, result = state, f"Error: {e}"
+            return replace(new, log=[*state.log, Event(action, result)])
+        """,
+    ),
+    Right(
+        "fork",
+        "a range, and unpacking",
+        code="""
+        import copy
+        def fork(timeline, iteration, answer):
+            if iteration not in range(1, len(timeline)):
+                raise ValueError(iteration)
+            *trunk, tip = copy.deepcopy(list(timeline[: iteration + 1]))
+            *before, last = tip.log
+            if last.action.name != "ask_user":
+                raise ValueError(last)
+            return [*trunk, replace(tip, log=[*before, replace(last, result=answer)])]
+        """,
+    ),
+    Wrong(
+        "update_task",
+        "a bad name passes when it is blank",
+        edit={"if name not in FIELDS]": "if name not in FIELDS and changes[name]]"},
+        says="whatever its value",
+    ),
+    Wrong(
+        "update_task",
+        "inner spaces squeezed",
+        edit={"name: value.strip()": 'name: " ".join(value.split())'},
+        says="a value's ends",
+    ),
+    Wrong(
+        "advance",
+        "the question popped",
+        edit={'arguments["question"]': 'arguments.pop("question")'},
+        says="without changing them",
+    ),
+    Wrong(
+        "advance",
+        "a repeat logged once",
+        edit={"[*state.log, Event": "[*(e for e in state.log if e.action != action), Event"},
+        says="A repeat",
+    ),
+    Wrong(
+        "ModelPlanner",
+        "only the last five events",
+        edit={"json.dumps(asdict(state))": "replace(state, log=state.log[-5:])"},
+        says="result of event 1",
+    ),
+    Wrong(
+        "ModelPlanner",
+        "one event for each action",
+        edit={
+            "json.dumps(asdict(state))": "replace(state, log=[*{e.action.name: e for e in state.log}.values()])"
+        },
+        says="result of event 1",
+    ),
+    Wrong(
+        "ModelPlanner",
+        "errors left out",
+        edit={
+            "json.dumps(asdict(state))": "replace(state, log=[e for e in state.log if e.result[:5] != 'Error'])"
+        },
+        says="action that failed",
+    ),
+    Wrong(
+        "fork",
+        "only 0 and -1 refused",
+        edit={
+            "not 1 <= iteration < len(timeline)": "iteration in (0, -1) or iteration >= len(timeline)"
+        },
+        says="from 1 to 5",
+    ),
+    Wrong(
+        "fork",
+        "the event found by its number",
+        edit={"*earlier, event = state.log": "*earlier, event = state.log[:iteration]"},
+        says="end of its log",
+    ),
 ]

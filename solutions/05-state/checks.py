@@ -1,7 +1,7 @@
 """The checks and hints of lab 05."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import replace
 from types import SimpleNamespace
@@ -9,9 +9,9 @@ from typing import Any
 
 from autograder import Lab, Trial
 from autograder.trial import same
-from course.worlds.todo.policy import policy
+from course.worlds.todo.policy import everything_in, policy
 from course.worlds.todo.world import TodoApp
-from mock_llm import Call, Conversation, MockModel, script
+from mock_llm import Call, Conversation, MockModel, Reply
 
 lab = Lab("05-state")
 check, hint = lab.check, lab.hint
@@ -115,13 +115,18 @@ def _(t: Trial) -> None:
     task = {"item": app.item}
     expect_update(t, state_of(t, app), {"quantity": "", "item": f" {app.item}\n"}, task, likely)
     expect_update(t, state_of(t, app, "item"), {"item": "  "}, task, likely)
+    task, likely = {"item": "Earl Grey,  loose", "quantity": "0"}, "Change only a value's ends."
+    expect_update(t, state_of(t, app), dict(task), task, likely)
 
 
 @update_task.case("refuses a field that a task does not have")
 def _(t: Trial) -> None:
     app, name = TodoApp(t.seed), t.random.choice(["colour", "price", "brand"])
-    message = refusal(t, f"{name} is not in FIELDS.", state_of(t, app), {"item": "tea", name: "x"})
-    t.expect(name in message, f"The message should name {name}, but it was {message!r}.")
+    for changes in ({"item": "tea", name: "x"}, {name: "", "item": "tea"}):
+        t.about(f"changes {changes}")
+        otherwise = f"{name} is not in FIELDS, whatever its value."
+        message = refusal(t, otherwise, state_of(t, app), changes)
+        t.expect(name in message, f"The message should name {name}, but it was {message!r}.")
 
 
 finalize_task = lab.exercise(
@@ -175,12 +180,20 @@ advance = lab.exercise(
 )
 
 
+def advanced(t: Trial, state: Any, move: Any, app: TodoApp) -> Any:
+    given = deepcopy(move)
+    after = purely(t, t.answer, state, given, app)
+    likely = "The log must show the action as it was. Read its arguments without changing them."
+    t.equal(given.arguments, move.arguments, "the action's arguments afterwards", likely)
+    return after
+
+
 def expect_advance(
     t: Trial, app: TodoApp, state: Any, move: Any, result: str, **changes: object
 ) -> None:
     expected = replace(deepcopy(state), log=[*state.log, t.get("Event")(move, result)], **changes)
     likely = "The state was not updated as it should be. Keep what each function returns."
-    after = purely(t, t.answer, state, move, app)
+    after = advanced(t, state, move, app)
     for logged in getattr(after, "log", [])[-1:]:
         said = getattr(logged, "result", "")
         t.expect(
@@ -194,7 +207,7 @@ def expect_advance(
 def expect_error(t: Trial, state: Any, move: Any, shows: str) -> None:
     app = TodoApp(t.seed)
     t.about(f"{move}, task {state.task}")
-    after = purely(t, t.answer, state, move, app)
+    after = advanced(t, state, move, app)
     t.equal(app.saved, [], "the saved tasks", "Save only once `finalize_task` has agreed.")
     t.equal(app.questions, [], "the questions asked")
     t.equal(type(after).__name__, "State", "the type of what you return")
@@ -216,6 +229,16 @@ def _(t: Trial) -> None:
     expect_advance(t, app, state_of(t, app, "item"), move, app.quantity)
     t.equal(app.questions, [question], "the questions asked")
     t.equal(app.saved, [], "the saved tasks")
+
+
+@advance.case("asks again, even if the log holds the same question")
+def _(t: Trial) -> None:
+    app, state = TodoApp(t.seed, vague=["Hm."]), state_of(t, TodoApp(t.seed))
+    asked = event(t, "ask_user", "Hm.", question="How much?")
+    after = advanced(t, replace(state, log=[asked]), asked.action, app)
+    likely = "A repeat is carried out and logged like any other action."
+    t.equal(app.questions, ["How much?"], "the questions asked", likely)
+    expect_state(t, after, replace(state, log=[asked, asked]), likely)
 
 
 @advance.case("updates the task")
@@ -354,10 +377,15 @@ def last_request(t: Trial, model: MockModel, expected: int) -> Conversation:
     return sent
 
 
-def expect_in_prompt(t: Trial, sent: Conversation, parts: Mapping[str, str]) -> None:
-    for what, part in parts.items():
+def choosing(t: Trial, call: Call) -> MockModel:
+    """Not a script, which counts assistant messages: a planner may send the log as such."""
+    return t.model(lambda conversation: Reply(calls=[call]))
+
+
+def expect_in_prompt(t: Trial, sent: Conversation, parts: Iterable[tuple[str, str]]) -> None:
+    for what, part in parts:
         t.expect(
-            part in sent.text,
+            part in everything_in(sent),
             f"The prompt lacks {what}, {part!r}. State that is missing from the prompt does not "
             "exist for the model.",
         )
@@ -366,7 +394,7 @@ def expect_in_prompt(t: Trial, sent: Conversation, parts: Mapping[str, str]) -> 
 @model_planner.case("returns the action that the model chose")
 def _(t: Trial) -> None:
     app = TodoApp(t.seed)
-    model = t.model(script(Call.of("update_task", quantity=app.quantity)))
+    model = choosing(t, Call.of("update_task", quantity=app.quantity))
     chosen = t.answer(model.client()).next_action(state_of(t, app))
     sent = last_request(t, model, 1)
     offered = sorted(tool.name for tool in sent.tools)
@@ -377,7 +405,7 @@ def _(t: Trial) -> None:
 
 @model_planner.case("puts the whole state in the prompt")
 def _(t: Trial) -> None:
-    app, model = TodoApp(t.seed), t.model(script(Call.of("finalize_task")))
+    app, model = TodoApp(t.seed), choosing(t, Call.of("finalize_task"))
     log = [event(t, "ask_user", "The corner one", question="Which shop?"), event(t, "nap", "Woke")]
     state = t.get("State")(app.request, {"item": "oat flour", "quantity": "9 jars"}, log)
     purely(t, t.answer(model.client()).next_action, state)
@@ -385,19 +413,46 @@ def _(t: Trial) -> None:
     expect_in_prompt(
         t,
         sent,
-        {
-            "the user's request": app.request,
-            "the task's item": "oat flour",
-            "the task's quantity": "9 jars",
-            "an event's action": "nap",
-            "the latest event's result": "Woke",
-            "an earlier event's arguments": "Which shop?",
-            "an earlier event's result": "The corner one",
-        },
+        [
+            ("the user's request", app.request),
+            ("the task's item", "oat flour"),
+            ("the task's quantity", "9 jars"),
+            ("an event's action", "nap"),
+            ("the latest event's result", "Woke"),
+            ("an earlier event's arguments", "Which shop?"),
+            ("an earlier event's result", "The corner one"),
+        ],
     )
+    text = everything_in(sent)
     for name, value in state.task.items():
-        labelled = re.search(rf"{name}(\W|\bis\b){{1,12}}{value}", sent.text, re.IGNORECASE)
+        labelled = re.search(rf"{name}(\W|\bis\b){{1,12}}{value}", text, re.IGNORECASE)
         t.expect(labelled, f"Put the name {name} just before {value!r}, as in {name}: {value}.")
+
+
+@model_planner.case("leaves out no event of a long log")
+def _(t: Trial) -> None:
+    model, shops = choosing(t, Call.of("finalize_task")), [f"Shop{n}" for n in range(10, 35)]
+    log = [
+        *(event(t, "ask_user", shop, question="Where?") for shop in shops),
+        event(t, "update_task", "Updated.", item="rye", quantity="dozens"),
+        event(t, "update_task", "Error: no colour.", tint="mauve"),
+        event(t, "ask_user", "", question="Anything?"),
+        event(t, "ask_user", "Let me think. " * 40 + "Tuesday.", question="When?"),
+    ]
+    t.about(f"a log of {len(log)} events, of which {len(shops)} ask the same question")
+    t.answer(model.client()).next_action(replace(state_of(t, TodoApp(t.seed)), log=log))
+    expect_in_prompt(
+        t,
+        last_request(t, model, 1),
+        [
+            *((f"the result of event {n}", shop) for n, shop in enumerate(shops, 1)),
+            *(("an argument of an update", value) for value in ("rye", "dozens")),
+            ("the result of an action that failed", "colour"),
+            ("the argument of an action that failed", "mauve"),
+            ("a question that got an empty answer", "Anything?"),
+            ("the end of a long result", "Tuesday."),
+        ],
+    )
 
 
 @model_planner.case("keeps nothing from an earlier call")
@@ -408,11 +463,11 @@ def _(t: Trial) -> None:
     planner.next_action(t.get("State")(app.request))
     sent = last_request(t, model, 2)
     t.expect(
-        "sealing wax" not in sent.text,
+        "sealing wax" not in everything_in(sent),
         "The second request holds the first call's state. After a rewind, the model would remember "
         "a future that never happened. Build the messages afresh each time.",
     )
-    expect_in_prompt(t, sent, {"the user's request": app.request})
+    expect_in_prompt(t, sent, [("the user's request", app.request)])
 
 
 @model_planner.case("asks, updates and finalises within 5 iterations")
@@ -453,9 +508,10 @@ def timeline_of(t: Trial) -> list[Any]:
     return states
 
 
-def expect_fork(t: Trial, iteration: int) -> None:
-    timeline, answer = timeline_of(t), f"{t.random.randint(2, 9)} jars"
-    t.about(f"iteration {iteration} of 5, answer {answer!r}")
+def expect_fork(t: Trial, timeline: list[Any], iteration: int, answer: str) -> None:
+    begun = f", in a timeline that starts with {len(timeline[0].log)} events in its log"
+    where = f"iteration {iteration} of {len(timeline) - 1}{begun if timeline[0].log else ''}"
+    t.about(f"{where}, answer {answer!r}")
     forked = purely(t, t.answer, timeline, iteration, answer)
     t.expect(isinstance(forked, list), f"Expected a list, but you returned {type(forked)}.")
     likely = "It ends with that iteration's state. The later ones rest on the old answer."
@@ -468,13 +524,18 @@ def expect_fork(t: Trial, iteration: int) -> None:
 
 @fork.case("changes one answer, and leaves the original alone")
 def _(t: Trial) -> None:
-    expect_fork(t, 3)
+    expect_fork(t, timeline_of(t), 3, f"{t.random.randint(2, 9)} jars")
 
 
 @fork.case("forks at the first iteration and at the last")
 def _(t: Trial) -> None:
-    expect_fork(t, 1)
-    expect_fork(t, 5)
+    expect_fork(t, timeline_of(t), 1, "No idea.")
+    expect_fork(t, timeline_of(t), 5, "")
+
+
+@fork.case("takes an iteration's event from the end of its log")
+def _(t: Trial) -> None:
+    expect_fork(t, timeline_of(t)[2:], 1, "1 jar")
 
 
 @fork.case("refuses an iteration that asked nothing")
@@ -484,6 +545,6 @@ def _(t: Trial) -> None:
 
 @fork.case("refuses an iteration that the timeline does not have")
 def _(t: Trial) -> None:
-    for iteration in (0, -1, 6):
+    for iteration in (0, -1, -3, -5, 6, 9):
         t.about(f"iteration {iteration} of 5")
         refusal(t, "Iterations run from 1 to 5 here.", timeline_of(t), iteration, "1 jar")

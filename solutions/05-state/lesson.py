@@ -138,8 +138,8 @@ print("The first state's log:", first.log)
 def update_task(state: State, changes: Mapping[str, str]) -> State:
     """Return a state whose task has these changes, and is otherwise the same. Leave `state` alone.
 
-    A new value replaces an old one. Strip the white space from each value, and ignore one that is
-    then empty: models often send "" for what they do not know.
+    A new value replaces an old one. Strip the white space from the ends of each value, and ignore
+    one that is then empty: models often send "" for what they do not know.
     If a name is not in FIELDS, raise ValueError with that name in the message.
     """
     ### BEGIN SOLUTION
@@ -228,7 +228,7 @@ def advance(state: State, action: Action, app: TodoApp) -> State:
 
     The next state's log is the old one and one more Event, with this action and its result.
 
-    Never raise. If the action is unknown, lacks its question or is refused, nothing is saved, only
+    If the action is unknown, lacks its question or is refused, do not raise. Nothing is saved, only
     the log differs, and the result starts with "Error". It includes the name of an unknown action,
     or the message of a refusal.
     """

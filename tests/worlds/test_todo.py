@@ -37,6 +37,14 @@ def test_the_model_acts_on_what_the_request_holds(state, expected):
     assert choice(state) == expected
 
 
+def test_the_model_reads_a_state_that_is_sent_in_its_own_turns():
+    tools = tuple(Tool(name, "", {}) for name in TOOLS)
+    asked = (Message("assistant", MILK, (ASK,)), Message("tool", "2 gallons"))
+    updated = (*asked, Message("assistant", "", (update("2 gallons"),)), Message("tool", "Done."))
+    assert policy(Conversation(asked, tools)).calls == (update("2 gallons"),)
+    assert policy(Conversation(updated, tools)).calls == (FINALIZE,)
+
+
 def test_a_hasty_model_learns_from_a_refusal():
     assert choice(MILK, hasty_policy) == FINALIZE
     assert choice(f"{MILK} Error: the task lacks a quantity.", hasty_policy) == ASK

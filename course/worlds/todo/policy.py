@@ -23,11 +23,12 @@ _FIELD = r"\b{}(?:\W|\bis\b){{1,12}}({})"
 
 def policy(conversation: Conversation) -> Reply | None:
     """Complete "I need to buy milk." with ask_user, update_task and finalize_task."""
-    texts = [*conversation.said("user"), *conversation.said("system")]
+    text = everything_in(conversation)
+    texts = [*conversation.said("user"), *conversation.said("system"), text]
     request = next(filter(None, map(_REQUEST.search, texts)), None)
     if request is None or not conversation.offers(*TOOLS):
         return None
-    text, item = conversation.text, request[2]
+    item = request[2]
     recorded = _last(re.finditer(_FIELD.format("quantity", rf"{_QUANTITY}|\d+"), text, re.I))
     heard = _last(_ANSWER.finditer(text)) or _last(_ANSWER_FIRST.finditer(text))
     quantity = recorded or heard or request[1]
@@ -50,6 +51,16 @@ def hasty_policy(conversation: Conversation) -> Reply | None:
     if reply is None or "Error" in conversation.text:
         return reply
     return Reply(calls=[Call.of("finalize_task")], reason="Set to be hasty, until it is refused.")
+
+
+def everything_in(conversation: Conversation) -> str:
+    """The messages as text, with their tool calls: a log may be sent as calls and results."""
+    return "\n".join(
+        part
+        for message in conversation.messages
+        for part in (message.text, *(f"{call.name} {call.arguments}" for call in message.calls))
+        if part
+    )
 
 
 def _last(matches: Iterator[re.Match[str]]) -> str | None:
