@@ -51,10 +51,12 @@ ask = lab.exercise(
 
 @ask.case("returns the text of the reply")
 def _(t: Trial) -> None:
-    model, question = t.model(policy), f"Hello, my name is {visitors(t.seed)[0]}."
+    model, question = t.model(policy), f"  Hello,\nmy name is {visitors(t.seed)[0]}.\n"
     returned = t.answer(model.client(), question)
     [sent] = requests(t, model, 1)
     likely = "With no `system`, the question is the only message."
+    if [role for role, _ in spoken(sent)] == ["user"]:
+        likely = "Send the question unchanged, down to its spaces and line breaks."
     t.equal(spoken(sent), [("user", question)], "the messages", likely)
     expect_text(t, returned, model)
 
@@ -99,7 +101,8 @@ def _(t: Trial) -> None:
     conversation = t.answer(model.client(), "You run the desk.")
     history = [("system", "You run the desk.")]
     lines = [f"My name is {visitors(t.seed)[0]}.", "Open a ticket.", "Which ticket is mine?"]
-    for number, line in enumerate([*lines, lines[-1]], 1):
+    # Long enough to outgrow a history that keeps only the last ten exchanges.
+    for number, line in enumerate([*lines, lines[-1]] * 3, 1):
         returned = conversation.say(line)
         sent = spoken(requests(t, model, number)[-1])
         history.append(("user", line))
@@ -110,6 +113,11 @@ def _(t: Trial) -> None:
                 f"Request {number} holds no assistant turn, so the model cannot know what it said. "
                 "Add each reply to the history, in the assistant's role."
             )
+        if len(sent) < len(history) and sent[1:] == history[1 - len(sent) :]:
+            t.fail(
+                f"Request {number} holds {len(sent)} of the conversation's {len(history)} "
+                "messages. Keep the early ones too, however long it grows."
+            )
         t.equal(sent, history, f"request {number}", "Each message belongs there once, in order.")
         expect_text(t, returned, model)
         history.append(("assistant", last_reply(model)))
@@ -118,7 +126,8 @@ def _(t: Trial) -> None:
 @chat.case("keeps two conversations apart")
 def _(t: Trial) -> None:
     model, name = t.model(policy), visitors(t.seed)[0]
-    first, second = (t.answer(model.client(), "You run the desk.") for _ in range(2))
+    systems = ["You run the desk.", "You run the gate."]
+    first, second = (t.answer(model.client(), system) for system in systems)
     first.say(f"My name is {name}.")
     second.say("What is my name?")
     t.expect(
@@ -126,6 +135,9 @@ def _(t: Trial) -> None:
         f"{name} spoke in one Chat, and the other sent it to the model. They share a history: "
         "a list on the class, in a global or in a default argument is one list for everybody.",
     )
+    opened = [sent.said("system") for sent in requests(t, model, 2)]
+    likely = "Each Chat keeps the `system` that it was given."
+    t.equal(opened, [[system] for system in systems], "the two system messages", likely)
 
 
 total_cost = lab.exercise(
@@ -142,6 +154,8 @@ total_cost = lab.exercise(
 
 def expect_cost(t: Trial, calls: int, likely: str) -> None:
     counts = [(t.random.randint(200, 900), t.random.randint(10, 90)) for _ in range(calls)]
+    if calls > 2:
+        counts[2] = counts[0]  # Two calls can have the same usage.
     reading, writing = t.random.choice([0.37, 1.13, 2.71]), t.random.choice([7.9, 12.3])
     t.about(f"tokens {counts} at {reading} and {writing} dollars a million")
     usages = [
@@ -271,6 +285,8 @@ def _(t: Trial) -> None:
     quantity = t.random.randint(20, 90)
     model = t.model(script(json.dumps({"item": "tea bags", "quantity": quantity})))
     expect_line(t, model, "The same as last week for floor 3, please.", ("tea bags", quantity))
+    model = t.model(script(json.dumps({"item": "Earl Grey", "quantity": 0})))
+    expect_line(t, model, "No Earl Grey this week, thank you.", ("Earl Grey", 0))
 
 
 @read_note.case("raises ValueError when the model refuses")

@@ -342,4 +342,143 @@ ATTEMPTS = [
             return line
         """,
     ),
+    Wrong(
+        "ask",
+        "tidies the question",
+        edit={'"content": question': '"content": question.strip()'},
+        says="question unchanged",
+    ),
+    Wrong(
+        "Chat",
+        "only the last ten exchanges sent",
+        edit={"messages=self.messages": "messages=self.messages[:1] + self.messages[1:][-21:]"},
+        says="Keep the early ones",
+    ),
+    Wrong(
+        "Chat",
+        "the system message shared between conversations",
+        edit={
+            "self.client = client": "self.client, Chat.system = client, system",
+            "        response =": '        self.messages[0]["content"] = self.system\n        response =',
+        },
+        says="the `system` that it was given",
+    ),
+    Wrong(
+        "total_cost",
+        "equal calls paid for once",
+        edit={
+            "sum(usage.prompt_tokens for usage in usages)": "sum({u.prompt_tokens for u in usages})"
+        },
+        says="Every call is paid for",
+    ),
+    Wrong(
+        "read_note",
+        "0 taken for not stated",
+        edit={"return line": "return OrderLine(item=line.item, quantity=line.quantity or None)"},
+        says="as it is",
+    ),
+    Wrong(
+        "read_note",
+        "the item in lower case",
+        edit={"return line": "return OrderLine(item=line.item.lower(), quantity=line.quantity)"},
+        says="as it is",
+    ),
+    Right(
+        "ask",
+        "a tuple of messages, from a helper",
+        code="""
+        def _msg(role, content):
+            return {"role": role, "content": content}
+
+        def ask(client, question, system=None, *, model=MODEL):
+            messages = tuple(
+                _msg(r, c) for r, c in (("system", system), ("user", question)) if c is not None
+            )
+            [choice] = client.chat.completions.create(
+                model=model, messages=messages, temperature=0
+            ).choices
+            return choice.message.content or ""
+        """,
+    ),
+    Right(
+        "Chat",
+        "a dataclass with a tuple for its history",
+        code="""
+        from dataclasses import field
+
+        @dataclass
+        class Chat:
+            client: OpenAI
+            system: str
+            _past: tuple = field(default=(), init=False)
+
+            def say(self, text):
+                sent = (*self._past, {"role": "user", "content": text})
+                m = (
+                    self.client.chat.completions.create(
+                        model=MODEL, messages=[{"role": "system", "content": self.system}, *sent]
+                    )
+                    .choices[0]
+                    .message
+                )
+                self._past = (*sent, m)
+                return m.content
+        """,
+    ),
+    Right(
+        "total_cost",
+        "one exact sum",
+        code="""
+        def total_cost(usages, price):
+            import math
+
+            return math.fsum(
+                n * p / 1e6
+                for u in usages
+                for n, p in (
+                    (u.prompt_tokens, price.prompt),
+                    (u.completion_tokens, price.completion),
+                )
+            )
+        """,
+    ),
+    Right(
+        "ask_within",
+        "pattern matching",
+        code="""
+        def ask_within(client, question, limit):
+            r = client.chat.completions.create(
+                model=MODEL,
+                messages=[{"role": "user", "content": question}],
+                max_completion_tokens=limit,
+            )
+            match r.choices[0]:
+                case object(finish_reason="stop", message=m):
+                    return m.content
+                case other:
+                    raise CutOff(other.finish_reason)
+        """,
+    ),
+    Right(
+        "read_note",
+        "the note in tags, and a copy returned",
+        code=r"""
+        def read_note(client, note):
+            m = (
+                client.chat.completions.parse(
+                    model=MODEL,
+                    response_format=OrderLine,
+                    messages=[
+                        {"role": "developer", "content": "Extract 1 order line. A dozen is 12."},
+                        {"role": "user", "content": f"<note>\n{note}\n</note>"},
+                    ],
+                )
+                .choices[0]
+                .message
+            )
+            if (line := m.parsed) is None:
+                raise ValueError(m.refusal)
+            return line.model_copy()
+        """,
+    ),
 ]
