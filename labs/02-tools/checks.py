@@ -94,6 +94,11 @@ def recount(aisle: int, shelf: int = 0, damaged: bool = False, by: str = "anyone
     return 0
 
 
+def relabel(sku: str, *, copies: int, note: str = None) -> str:  # type: ignore[assignment]  # noqa: RUF013
+    """Print new labels."""
+    return "Printed."
+
+
 def close_doors() -> None:
     """Close every door."""
 
@@ -105,6 +110,10 @@ def _(t: Trial) -> None:
     tool = as_offered(t, t.answer(ship))
     t.equal(tool.name, ship.__name__, "the name")
     t.equal(tool.description.strip(), ship.__doc__, "the description", "Use the docstring.")
+    ship.__doc__ += "\n\n    They cannot be called back,\n    so count them first.\n    "
+    described = " ".join(as_offered(t, t.answer(ship)).description.split())
+    whole = " ".join(ship.__doc__.split())
+    t.equal(described, whole, "the description", "Use the whole docstring, every line of it.")
 
 
 @schema_for.case("translates str, int, float and bool")
@@ -123,6 +132,11 @@ def _(t: Trial) -> None:
     types = {"aisle": "integer", "shelf": "integer", "damaged": "boolean", "by": "string"}
     expect_types(t, tool, types)
     expect_required(t, tool, ["aisle"], "Any default makes a parameter optional, even 0 or False.")
+    t.about("relabel(sku: str, *, copies: int, note: str = None)")
+    tool = as_offered(t, t.answer(relabel))
+    expect_types(t, tool, {"sku": "string", "copies": "integer", "note": "string"})
+    likely = "Only a default makes a parameter optional, and None is a default too."
+    expect_required(t, tool, ["sku", "copies"], likely)
 
 
 @schema_for.case("handles a method, and a function with no parameters")
@@ -134,7 +148,7 @@ def _(t: Trial) -> None:
 def recording(result: object, runs: list[object]) -> Callable[..., object]:
     """A tool that runs even with no arguments, and notes each run."""
 
-    def clear_shelf(aisle: int = 0, shelf: int = 0) -> object:
+    def clear_shelf(aisle: int = 99, shelf: int = 99) -> object:
         runs.append({"aisle": aisle, "shelf": shelf})
         if isinstance(result, Exception):
             raise result
@@ -171,6 +185,13 @@ def _(t: Trial) -> None:
     result = t.answer(tools, "clear_shelf", dict(arguments))
     t.equal(runs, [arguments], "the runs of the tool", "Pass the arguments by name, once.")
     t.equal(result, 'Shelf "B" is clear.', "the result", "A string is returned as it is.")
+    runs.clear()
+    t.answer(tools, "clear_shelf", {"aisle": 0, "shelf": None})
+    likely = "Pass every argument as it is, even 0 or None. This tool's defaults are 99."
+    t.equal(runs, [{"aisle": 0, "shelf": None}], "the runs of the tool", likely)
+    for text in ("  Clear.\n", ""):
+        result = t.answer({"clear_shelf": recording(text, [])}, "clear_shelf", {})
+        t.equal(result, text, "the result", "A string is returned as it is.")
 
 
 @call_tool.case("turns any result into text")
@@ -202,9 +223,20 @@ def _(t: Trial) -> None:
 
 @call_tool.case("lets a tool's exception through")
 def _(t: Trial) -> None:
-    tools = {"clear_shelf": recording(TimeoutError("The robot is stuck."), [])}
-    with t.raises(TimeoutError, "The tool raised, and you hid it. Errors are the next exercise."):
-        t.answer(tools, "clear_shelf", {})
+    for raised in (TimeoutError("The robot is stuck."), KeyError("bin 7"), TypeError("Not a bin.")):
+        t.about(f"a tool that raises {raised!r}")
+        try:
+            t.answer({"clear_shelf": recording(raised, [])}, "clear_shelf", {})
+        except Exception as error:
+            if error is not raised and error.__context__ is not raised:
+                raise  # The fault is elsewhere, and the learner's line will show it.
+            t.expect(
+                repr(error) == repr(raised),
+                f"The tool's own exception should get through, but you raised {error!r} in its "
+                "place. Call the tool outside any `try` that is meant for other errors.",
+            )
+        else:
+            t.fail("The tool raised, and you hid it. Errors are the next exercise.")
 
 
 dispatch = lab.exercise(
@@ -222,8 +254,10 @@ dispatch = lab.exercise(
 )
 
 
-def expect_error(t: Trial, tools: Mapping[str, object], name: str, arguments: str) -> str:
-    t.about(f"{name} with the arguments {arguments!r}")
+def expect_error(
+    t: Trial, tools: Mapping[str, object], name: str, arguments: str, about: str = ""
+) -> str:
+    t.about(about or f"{name} with the arguments {arguments!r}")
     try:
         result = t.answer(tools, name, arguments)
     except NotImplementedError:
@@ -253,6 +287,9 @@ def _(t: Trial) -> None:
     t.expect(str(left) in result, f"{result!r} does not show what the tool returned.")
     result = t.answer({"clear_shelf": recording("Clear.", [])}, "clear_shelf", "{}")
     t.equal(result, "Clear.", "the result for `{}`", "An empty object is a good set of arguments.")
+    for text in ("  Clear.\n", ""):
+        result = t.answer({"clear_shelf": recording(text, [])}, "clear_shelf", "{}")
+        t.equal(result, text, "the result", "Return what `call_tool` returns, as it is.")
 
 
 @dispatch.case("runs nothing on arguments that are not a JSON object")
@@ -272,11 +309,13 @@ def _(t: Trial) -> None:
 
 @dispatch.case("reports whatever a tool raises")
 def _(t: Trial) -> None:
-    for kind in (ValueError, LookupError, OSError, ZeroDivisionError):
+    message = f"Robot {t.random.randint(1, 99)} is stuck"
+    kinds = (ValueError, LookupError, OSError, ZeroDivisionError, KeyError, TypeError)
+    for error in [*(kind(message) for kind in kinds), TimeoutError()]:
         runs: list[object] = []
-        message = f"Robot {t.random.randint(1, 99)} is stuck"
-        tools = {"clear_shelf": recording(kind(message), runs)}
-        expect_marked(t, expect_error(t, tools, "clear_shelf", "{}"), message)
+        tools = {"clear_shelf": recording(error, runs)}
+        result = expect_error(t, tools, "clear_shelf", "{}", f"a tool that raises {error!r}")
+        expect_marked(t, result, message if error.args else "")
         t.equal(len(runs), 1, "the number of runs of the tool")
 
 
@@ -365,6 +404,19 @@ def _(t: Trial) -> None:
     model = t.model(script(Reply("Let me look.", [Call.of("get_stock", sku=sku)]), "Not found."))
     trip(t, model, Warehouse().tools, f"How many {sku} do we have?", calls=2)
     t.expect(sku in result_sent(t, model), "The tool's error did not reach the model.")
+
+
+@round_trip.case("keeps the text that came with the call")
+def _(t: Trial) -> None:
+    said = f"I will start with door {t.random.randint(1, 9)}."
+    model = t.model(script(Reply(said, [Call.of("close_doors")]), "They are closed."))
+    trip(t, model, {"close_doors": close_doors}, "Close up, please.", calls=2)
+    sent = model.exchanges[-1].conversation
+    t.expect(
+        sent and any(said in text for text in sent.said("assistant")),
+        f"The model wrote {said!r} beside its call, but no assistant message in your second "
+        "request holds that. Send its reply back as it came: `content` as well as `tool_calls`.",
+    )
 
 
 @round_trip.case("runs one call once, and stops")

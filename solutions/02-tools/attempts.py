@@ -264,7 +264,8 @@ ATTEMPTS = [
             first = send()
             if first.tool_calls is None:
                 return first
-            history.append(dict(role="assistant", tool_calls=[c.to_dict() for c in first.tool_calls]))
+            calls = [c.to_dict() for c in first.tool_calls]
+            history.append(dict(role="assistant", content=first.content, tool_calls=calls))
             for c in first.tool_calls:
                 text = dispatch(tools, c.function.name, c.function.arguments)
                 history.append(dict(role="tool", tool_call_id=c.id, content=text))
@@ -379,6 +380,209 @@ ATTEMPTS = [
                 .choices[0]
                 .message
             )
+        """,
+    ),
+    Wrong(
+        "schema_for",
+        "only the docstring's first line",
+        edit={'inspect.getdoc(function) or ""': '(inspect.getdoc(function) or "").split("\\n")[0]'},
+        says="whole docstring",
+    ),
+    Wrong(
+        "schema_for",
+        "a default of None taken for none",
+        edit={"p.default is p.empty": "p.default in (p.empty, None)"},
+        says="None is a default too",
+    ),
+    Wrong(
+        "schema_for",
+        "keyword-only parameters left out",
+        edit={"in parameters}": "in parameters if name in inspect.getfullargspec(function).args}"},
+        says="one property for each parameter",
+    ),
+    Wrong(
+        "call_tool",
+        "a string tidied",
+        edit={"return result if": "return result.strip() if"},
+        says="returned as it is",
+    ),
+    Wrong(
+        "call_tool",
+        "an argument of 0 left out",
+        edit={"**arguments": "**{k: v for k, v in arguments.items() if v}"},
+        says="even 0 or None",
+    ),
+    Wrong(
+        "call_tool",
+        "a tool's KeyError taken for an unknown name",
+        code="""
+        def call_tool(tools, name, arguments):
+            try:
+                return str(tools[name](**arguments))
+            except KeyError:
+                raise LookupError(f"There is no tool {name}.")
+        """,
+        says="own exception should get through",
+    ),
+    Wrong(
+        "dispatch",
+        "an exception with no message ends the run",
+        edit={": {error}": ": {error.args[0]}"},
+        says="a tool that raises TimeoutError()",
+    ),
+    Wrong(
+        "dispatch",
+        "a tool's KeyError taken for an unknown name",
+        edit={
+            "    except Exception": '    except KeyError:\n        return f"Error: no tool {name}"\n    except Exception'
+        },
+        says="does not tell the model",
+    ),
+    Wrong(
+        "dispatch",
+        "an empty result replaced",
+        edit={"name, parsed)": 'name, parsed) or "Error: no result"'},
+        says="what `call_tool` returns",
+    ),
+    Wrong(
+        "round_trip",
+        "the text beside the call dropped",
+        edit={"[message, {": '[{"role": "assistant", "tool_calls": message.tool_calls}, {'},
+        says="beside its call",
+    ),
+    Right(
+        "round_trip",
+        "the text in an assistant message of its own, as parts",
+        edit={
+            "    messages += [message, {": """
+    if message.content:
+        messages.append(dict(role="assistant", content=[dict(type="text", text=message.content)]))
+    messages += [dict(role="assistant", tool_calls=message.tool_calls), {"""
+        },
+    ),
+    Right(
+        "order_schema",
+        "keyword dicts, with a tuple for required",
+        code="""
+        def order_schema():
+            props = dict(
+                quantity=dict(type="integer", minimum=1, description="Units"),
+                sku=dict(type="string"),
+            )
+            return dict(
+                type="function",
+                function=dict(
+                    name="create_restock_order",
+                    strict=True,
+                    description="Buy more.",
+                    parameters=dict(
+                        type="object",
+                        properties=props,
+                        required=tuple(props),
+                        additionalProperties=False,
+                    ),
+                ),
+            )
+        """,
+    ),
+    Right(
+        "schema_for",
+        "by subclass, and closed to other properties",
+        code="""
+        def _json_type(t):
+            return next(
+                n
+                for k, n in (
+                    (bool, "boolean"),
+                    (int, "integer"),
+                    (float, "number"),
+                    (str, "string"),
+                )
+                if issubclass(t, k)
+            )
+
+        def schema_for(function):
+            ps = inspect.signature(function, eval_str=True).parameters.values()
+            return {
+                "type": "function",
+                "function": {
+                    "name": function.__name__,
+                    "description": inspect.getdoc(function) or "",
+                    "parameters": {
+                        "type": "object",
+                        "additionalProperties": False,
+                        "properties": {p.name: {"type": _json_type(p.annotation)} for p in ps},
+                        "required": sorted(p.name for p in ps if p.default is p.empty),
+                    },
+                },
+            }
+        """,
+    ),
+    Right(
+        "call_tool",
+        "pattern matching, on a copy of the arguments",
+        code="""
+        def call_tool(tools, name, arguments):
+            import copy, pprint
+
+            match tools[name](**copy.deepcopy(arguments)):
+                case str(s):
+                    return s
+                case other:
+                    return pprint.pformat(other)
+        """,
+    ),
+    Right(
+        "dispatch",
+        "pattern matching",
+        code="""
+        import logging
+
+        def dispatch(tools, name, arguments):
+            if name not in tools:
+                return f"Error: unknown tool {name!r}"
+            try:
+                match json.loads(arguments):
+                    case {**kw}:
+                        return call_tool(tools, name, kw)
+                    case _:
+                        return "Error: send an object"
+            except Exception as e:
+                logging.getLogger("x").exception("failed")
+                return f"Error: {e}"
+        """,
+    ),
+    Right(
+        "round_trip",
+        "a helper that sends a tuple, one call at a time",
+        code="""
+        def round_trip(client, tools, question):
+            def send(*ms):
+                return (
+                    client.chat.completions.create(
+                        model=MODEL,
+                        messages=ms,
+                        tools=list(map(schema_for, tools.values())),
+                        parallel_tool_calls=False,
+                    )
+                    .choices[0]
+                    .message
+                )
+
+            q = {"role": "user", "content": question}
+            first = send(q)
+            match first.tool_calls:
+                case [c, *_]:
+                    return send(
+                        q,
+                        first.model_dump(exclude_none=True),
+                        {
+                            "role": "tool",
+                            "tool_call_id": c.id,
+                            "content": dispatch(tools, c.function.name, c.function.arguments),
+                        },
+                    )
+            return first
         """,
     ),
 ]

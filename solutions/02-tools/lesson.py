@@ -331,8 +331,9 @@ def round_trip(client: OpenAI, tools: Tools, question: str) -> ChatCompletionMes
     """Ask the question, and let the model use one tool.
 
     If the first reply has no tool call, return that message. Otherwise run the call (in this lab
-    there is never more than one), send back its result or error, and return the message of the
-    second reply, whatever it holds. Both requests offer the schema of every tool in `tools`.
+    there is never more than one), send the three messages of the table above, and return the
+    message of the second reply, whatever it holds. An error is sent back like any other result.
+    Both requests offer the schema of every tool in `tools`.
     """
     ### BEGIN SOLUTION
     schemas = [schema_for(tool) for tool in tools.values()]
