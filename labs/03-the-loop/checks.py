@@ -9,7 +9,7 @@ from openai.types.chat import ChatCompletionMessageFunctionToolCall
 from autograder import Exercise, Lab, Trial
 from course.worlds.warehouse.policy import policy
 from course.worlds.warehouse.world import LESSON_ITEMS, Item, Order, Warehouse
-from mock_llm import Call, Conversation, MockModel, Quirk, Reply, script
+from mock_llm import Call, Conversation, MockModel, Policy, Quirk, Reply, script
 
 lab = Lab("03-the-loop")
 check, hint = lab.check, lab.hint
@@ -30,7 +30,8 @@ answer_calls = lab.exercise(
 
 def expect_answers(t: Trial, warehouse: Warehouse, *calls: tuple[Call, object]) -> None:
     """Each call comes with something that its result must show."""
-    ids = [f"call_{number}" for number in t.random.sample(range(100, 999), len(calls))]
+    numbers = sorted(t.random.sample(range(100, 999), len(calls)))
+    ids = [f"call_{number}" for number in numbers[1::2] + numbers[::2]]  # never in sorted order
     sent = [
         ChatCompletionMessageFunctionToolCall.model_validate(
             {"id": i, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
@@ -43,6 +44,10 @@ def expect_answers(t: Trial, warehouse: Warehouse, *calls: tuple[Call, object]) 
         f"Expected a list of dicts, but you returned {messages!r}.",
     )
     t.equal(len(messages), len(calls), "the number of messages", "Every call needs an answer.")
+    answered = [str(message.get("tool_call_id")) for message in messages]
+    if sorted(answered) == sorted(ids):
+        likely = "Every id is there, but out of order. Keep the order of `calls`."
+        t.equal(answered, ids, "the order of the ids", likely)
     for message, call_id, (_, shown) in zip(messages, ids, calls, strict=True):
         t.equal(message.get("role"), "tool", "the role")
         t.equal(message.get("tool_call_id"), call_id, "`tool_call_id`", "Use each call's own id.")
@@ -63,9 +68,11 @@ def _(t: Trial) -> None:
 @answer_calls.case("runs every call once, in order")
 def _(t: Trial) -> None:
     warehouse = Warehouse(t.seed)
-    skus = [item.sku for item in warehouse.items[:3]]
+    skus = [warehouse.items[index].sku for index in (1, 0, 0, 2)]
     expect_answers(t, warehouse, *((Call.of(ORDER, sku=sku, quantity=5), sku) for sku in skus))
-    t.equal([order.sku for order in warehouse.orders], skus, "the SKUs ordered")
+    likely = "Run each call once and in its turn, even one that repeats another."
+    t.equal([order.sku for order in warehouse.orders], skus, "the SKUs ordered", likely)
+    expect_answers(t, warehouse)
 
 
 @answer_calls.case("goes on after a call that fails")
@@ -98,6 +105,7 @@ def run(t: Trial, model: MockModel, warehouse: Warehouse, task: str, **options: 
 
 def expect_whole_history(t: Trial, model: MockModel, warehouse: Warehouse, task: str) -> None:
     asked: list[Call] = []
+    beside: list[str] = []
     for number, exchange in enumerate(model.exchanges, 1):
         sent = exchange.conversation
         if sent is None:
@@ -110,7 +118,16 @@ def expect_whole_history(t: Trial, model: MockModel, warehouse: Warehouse, task:
         )
         offered = sorted(tool.name for tool in sent.tools)
         t.equal(offered, sorted(warehouse.tools), f"the tools offered in request {number}")
-        asked += exchange.reply.calls if exchange.reply else ()
+        kept = "\n".join(sent.said("assistant"))
+        for text in beside:
+            t.expect(
+                kept.count(text) >= beside.count(text),
+                f"The model wrote {text!r} beside a call, and request {number} has lost that from "
+                "the assistant's turns. Keep each reply whole: `content` as well as `tool_calls`.",
+            )
+        if (reply := exchange.reply) and reply.calls:
+            asked += reply.calls
+            beside += [reply.text] if reply.text else []
 
 
 def expect_flat_history(t: Trial, model: MockModel) -> None:
@@ -165,6 +182,12 @@ def restock(t: Trial, which: Sequence[int], *quirks: Quirk, **options: object) -
     return returned, model
 
 
+def in_turn(*replies: Reply) -> Policy:
+    """One reply to each request, so that a loop which asks again does not run away."""
+    left = iter(replies)
+    return lambda conversation: next(left, Reply("Done."))
+
+
 def add_loop_cases(loop: Exercise, expect_result: Callable[[Trial, Any, MockModel], None]) -> None:
     """The cases that both loops must pass."""
     stories: list[tuple[str, list[int], list[Quirk]]] = [
@@ -179,6 +202,26 @@ def add_loop_cases(loop: Exercise, expect_result: Callable[[Trial, Any, MockMode
         @loop.case(title)
         def _(t: Trial, which: list[int] = which, quirks: list[Quirk] = quirks) -> None:
             expect_result(t, *restock(t, which, *quirks))
+
+    @loop.case("runs a repeated call again")
+    def _(t: Trial) -> None:
+        warehouse = Warehouse(t.seed)
+        order = Reply(calls=[Call.of(ORDER, sku=warehouse.items[0].sku, quantity=5)])
+        model = t.model(in_turn(order, order))
+        returned = run(t, model, warehouse, "Order five, then five more.")
+        likely = "The model asked twice. Run every call once, even one that repeats another."
+        t.equal(len(warehouse.orders), 2, "the number of orders", likely)
+        expect_result(t, returned, model)
+
+    @loop.case("ends at a reply with no calls, even an empty one")
+    def _(t: Trial) -> None:
+        warehouse = Warehouse(t.seed)
+        look = Reply("Let me look.", [Call.of("get_stock", sku=warehouse.items[0].sku)])
+        model = t.model(in_turn(look, Reply("")))
+        returned = run(t, model, warehouse, "Look at the first shelf.")
+        likely = "A reply with no tool calls ends the run, whether or not it has any text."
+        t.equal(len(model.exchanges), 2, "the number of requests", likely)
+        expect_result(t, returned, model)
 
 
 def final_text(model: MockModel) -> str | None:
@@ -212,9 +255,10 @@ add_loop_cases(run_loop, expect_final_text)
 def _(t: Trial) -> None:
     warehouse = Warehouse(t.seed)
     lookups = [Call.of("get_stock", sku=item.sku) for item in warehouse.items]
-    model = t.model(script(*(lookups * 3 if t.is_lesson else []), "All is well."))
+    model = t.model(script(*(lookups * 8 if t.is_lesson else []), "All is well."))
     returned = run(t, model, warehouse, "Look the shelves over.")
-    t.equal(returned, "All is well.", "what you return", "Only the model ends this loop.")
+    likely = "Only the model ends this loop: do not limit the number of turns yet."
+    t.equal(returned, "All is well.", "what you return", likely)
 
 
 run_agent = lab.exercise(
@@ -281,6 +325,12 @@ def _(t: Trial) -> None:
         outcome = run(t, model, warehouse, "Restock the first shelf.")
         t.expect(not warehouse.orders, "You ran a call from a reply that was cut off.")
         expect_outcome(t, outcome, model, "cut_off", "Look at `finish_reason` before the message.")
+    for replies, cap in ((cut_text, 1), (cut_call, 2)):
+        t.about(f"a cut on the last allowed turn, max_turns={cap}")
+        model = t.model(replies)
+        outcome = run(t, model, warehouse, "Restock the first shelf.", max_turns=cap)
+        t.expect(not warehouse.orders, "You ran a call from a reply that was cut off.")
+        expect_outcome(t, outcome, model, "cut_off", "Look at `finish_reason` before the cap.")
 
 
 verdict = lab.exercise(
@@ -296,18 +346,19 @@ verdict = lab.exercise(
 )
 
 
-def expect_verdict(t: Trial, item: Item, placed: list[tuple[str, int]], expected: str) -> None:
+def expect_verdict(
+    t: Trial, item: Item, placed: list[tuple[str, int]], expected: str, likely: str = ""
+) -> None:
     t.about(f"{item}; orders {placed}")
     orders = [Order(f"RO-{n}", sku, quantity) for n, (sku, quantity) in enumerate(placed, 1)]
-    hard_coded = not t.is_lesson and expected == "PASS" and item.shortfall
-    likely = "Is 22 hard-coded? Work out what is needed from the item." if hard_coded else ""
     t.equal(t.answer(item, orders), expected, "the verdict", likely)
 
 
 @verdict.case("passes one order of the right size")
 def _(t: Trial) -> None:
     item = Warehouse(t.seed).items[0]
-    expect_verdict(t, item, [(item.sku, item.shortfall)], "PASS")
+    likely = "" if t.is_lesson else "Is 22 hard-coded? Work out what is needed from the item."
+    expect_verdict(t, item, [(item.sku, item.shortfall)], "PASS", likely)
 
 
 @verdict.case("catches too many and too few")
@@ -339,11 +390,17 @@ def _(t: Trial) -> None:
     item, other = Warehouse(t.seed).items[:2]
     expect_verdict(t, item, [(other.sku, item.shortfall)], "never ordered")
     expect_verdict(t, item, [(other.sku, 4), (item.sku, item.shortfall)], "PASS")
+    expect_verdict(t, item, [(item.sku, item.shortfall), (other.sku, 4), (other.sku, 4)], "PASS")
+    expect_verdict(t, item, [(item.sku, 1), (other.sku, 4), (item.sku, 1)], "ordered twice")
+    for alike in (f"{item.sku}0", item.sku[:-1]):
+        likely = f"{alike} is not {item.sku}. Compare SKUs in full."
+        expect_verdict(t, item, [(alike, item.shortfall)], "never ordered", likely)
 
 
 @verdict.case("wants no order for a full shelf")
 def _(t: Trial) -> None:
     for item in Warehouse(t.seed).items[2:]:
         expect_verdict(t, item, [], "PASS")
+        expect_verdict(t, item, [(Warehouse(t.seed).items[0].sku, 4)], "PASS")
         surplus = item.on_hand - item.reorder_point
         expect_verdict(t, item, [(item.sku, surplus or 1)], "wrong quantity")

@@ -17,6 +17,11 @@ ALWAYS_22 = """
                 call.function.arguments = json.dumps(dict(sku=sku, quantity=22))
         messages.append({0})"""
 
+TEXT_APART = """
+        if {0}.content:
+            messages.append(dict(role="assistant", content=[dict(type="text", text={0}.content)]))
+        messages.append(dict(role="assistant", tool_calls={0}.tool_calls))"""
+
 ATTEMPTS = [
     Wrong(
         "answer_calls",
@@ -128,7 +133,8 @@ ATTEMPTS = [
         "run_loop",
         "rebuilds the assistant turn as a dict",
         edit={
-            "messages.append(message)": 'messages.append({"role": "assistant", "content": "", '
+            "messages.append(message)": 'messages.append({"role": "assistant", '
+            '"content": message.content or "", '
             '"tool_calls": [call.to_dict() for call in message.tool_calls]})'
         },
     ),
@@ -346,6 +352,168 @@ ATTEMPTS = [
                 return "never ordered"
             if len(quantities) == 1 and (need == 0 or quantities[0] != need):
                 return "wrong quantity"
+            return "PASS"
+        """,
+    ),
+    Wrong(
+        "answer_calls",
+        "sorted by id",
+        edit={"in calls\n": "in sorted(calls, key=lambda call: call.id)\n"},
+        says="out of order",
+    ),
+    Wrong(
+        "answer_calls",
+        "a repeated call run only once",
+        edit={
+            "    return [": "    once = __import__('functools').cache(lambda *call: dispatch(tools, *call))\n    return [",
+            "dispatch(tools, call.": "once(call.",
+        },
+        says="repeats another",
+    ),
+    Wrong(
+        "run_loop",
+        "the text beside a call dropped",
+        edit={"append(message)": 'append({"role": "assistant", "tool_calls": message.tool_calls})'},
+        says="Keep each reply whole",
+    ),
+    Wrong(
+        "run_loop",
+        "a cap of 30 turns",
+        edit={"while True": "for _ in range(30)"},
+        says="do not limit the number of turns",
+    ),
+    Wrong(
+        "run_loop",
+        "stops at a repeated call",
+        edit={
+            "if not message.tool_calls": "if not message.tool_calls or any(\n"
+            "m.tool_calls[0].function == message.tool_calls[0].function for m in messages[1:2])"
+        },
+        says="repeats another",
+    ),
+    Wrong(
+        "run_loop",
+        "an empty reply asked again",
+        edit={
+            "        if not message": '        if message.content == "":\n            continue\n        if not message'
+        },
+        says="whether or not it has any text",
+    ),
+    Wrong(
+        "run_agent",
+        "the text beside a call dropped",
+        edit={"append(choice.message)": 'append(choice.message.model_dump(exclude={"content"}))'},
+        says="Keep each reply whole",
+    ),
+    Wrong(
+        "run_agent",
+        "a cut on the last allowed turn reported as the cap",
+        edit={
+            "        if choice.finish": "        if turn == max_turns and choice.message.tool_calls:\n"
+            "            break\n"
+            "        if choice.finish"
+        },
+        says="before the cap",
+    ),
+    Wrong(
+        "run_agent",
+        "an empty reply asked again",
+        edit={
+            "        if not choice": '        if choice.message.content == "":\n            continue\n        if not choice'
+        },
+        says="whether or not it has any text",
+    ),
+    Wrong(
+        "verdict",
+        "part of a SKU taken for the whole",
+        edit={"order.sku == item.sku": "item.sku in order.sku"},
+        says="Compare SKUs in full",
+    ),
+    Right(
+        "run_loop",
+        "the text in an assistant message of its own, as parts",
+        edit={"\n        messages.append(message)": TEXT_APART.format("message")},
+    ),
+    Right(
+        "run_agent",
+        "the text in an assistant message of its own, as parts",
+        edit={"\n        messages.append(choice.message)": TEXT_APART.format("choice.message")},
+    ),
+    Right(
+        "answer_calls",
+        "a helper, mapped over the calls",
+        code="""
+        def answer_calls(tools, calls):
+            def one(c):
+                return dict(
+                    role="tool",
+                    name=c.function.name,
+                    tool_call_id=c.id,
+                    content=dispatch(tools, c.function.name, c.function.arguments),
+                )
+
+            return [*map(one, calls or ())]
+        """,
+    ),
+    Right(
+        "run_loop",
+        "recursion on a tuple",
+        code="""
+        def run_loop(client, tools, task, *, _past=None):
+            past = _past or ({"role": "user", "content": task},)
+            m = (
+                client.chat.completions.create(
+                    model=MODEL, messages=past, tools=[schema_for(t) for t in tools.values()]
+                )
+                .choices[0]
+                .message
+            )
+            if not m.tool_calls:
+                return m.content or ""
+            return run_loop(
+                client,
+                tools,
+                task,
+                _past=(*past, m.model_dump(), *answer_calls(tools, m.tool_calls)),
+            )
+        """,
+    ),
+    Right(
+        "run_agent",
+        "an endless count, and pattern matching",
+        code="""
+        import itertools
+
+        def run_agent(client, tools, task, system=SYSTEM, max_turns=8):
+            ms = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+            for n in itertools.count(1):
+                if n > max_turns:
+                    return Outcome(reason="turn_cap", turns=n - 1)
+                c = client.chat.completions.create(
+                    model=MODEL, messages=ms, tools=[schema_for(t) for t in tools.values()]
+                ).choices[0]
+                match c.finish_reason, c.message.tool_calls:
+                    case "length", _:
+                        return Outcome("cut_off", n)
+                    case _, None | []:
+                        return Outcome("answered", n, c.message.content or "")
+                    case _, calls if n < max_turns:
+                        ms = ms + [c.message] + answer_calls(tools, calls)
+        """,
+    ),
+    Right(
+        "verdict",
+        "pattern matching, with guards",
+        code="""
+        def verdict(item, orders):
+            need = max(0, item.reorder_point - item.on_hand)
+            match [o.quantity for o in orders if o.sku == item.sku]:
+                case [_, _, *_]:
+                    return "ordered twice"
+                case [] if need:
+                    return "never ordered"
+                case [q] if q != need:
+                    return "wrong quantity"
             return "PASS"
         """,
     ),
