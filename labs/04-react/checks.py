@@ -67,6 +67,19 @@ def _(t: Trial) -> None:
     expect_line(t, prompt, "moon_phase", "")
     t.expect("Cached" not in prompt, "Only the first line of a docstring belongs in the prompt.")
     t.expect("get_weather" not in prompt, "The prompt names get_weather, which is not in `tools`.")
+    for docstring in (f"{summary}\n    Cached for an hour.", f"\n    {summary}\n    Cached.\n    "):
+        t.about(f"the docstring {docstring!r}")
+        tide.__doc__ = docstring
+        prompt = prompt_for(t, {name: tide})
+        t.expect(
+            summary in prompt,
+            f"The prompt lacks {summary!r}, the docstring's first line of text. "
+            "`inspect.getdoc` drops any blank line before it.",
+        )
+        expect_line(t, prompt, name, summary)
+        t.expect(
+            "Cached" not in prompt, "Only the first line of a docstring belongs in the prompt."
+        )
 
 
 next_step = lab.exercise(
@@ -140,6 +153,11 @@ def _(t: Trial) -> None:
     returned = t.answer(deaf_client(t.model(script(whole))), "Work in steps.", "Question: When?")
     likely = "An invented observation got through. Cut at the first one, and keep nothing after it."
     t.equal(returned, step, "what you return", likely)
+    for written, kept in ((f"{step} Observation: 12", step), ("Observation: 12", "")):
+        t.about(f"the reply {written!r}")
+        client = deaf_client(t.model(script(written)))
+        returned = t.answer(client, "Work in steps.", "Question: When?")
+        t.equal(returned, kept, "what you return", 'Cut at "Observation:" wherever it stands.')
 
 
 parse_action = lab.exercise(
@@ -170,12 +188,14 @@ def _(t: Trial) -> None:
     date = Almanac(t.seed).date
     expect_action(t, f'Thought: Count.\nAction: days_until("{date}")', "days_until", date)
     expect_action(t, f'Action: count2("{date}")', "count2", date)
+    expect_action(t, f'Action: dayOf("{date}")', "dayOf", date, "Keep the name as it was written.")
 
 
 @parse_action.case("keeps the argument as it was written")
 def _(t: Trial) -> None:
     city = Almanac(t.seed).city
-    for argument in (city, f"{city} (99°F): hot", f'"{city}"', 'Try f("x") first', " a ", ""):
+    awkward = ('Try f("x") first', " a ", "", r"C:\notes")
+    for argument in (city, f"{city} (99°F): hot", f'"{city}"', *awkward):
         likely = "The argument is everything between the outer quotes."
         expect_action(t, f'Action: finish("{argument}")', "finish", argument, likely)
 
@@ -197,14 +217,19 @@ def _(t: Trial) -> None:
 @parse_action.case("refuses a step with no action, and shows the form")
 def _(t: Trial) -> None:
     steps = ["", "It is sunny.", "Action: go(Austin)", 'Action: go("Aus', 'Action: ("x")']
-    for step in [*steps, 'Action: go("x") or maybe not', 'Action: go there("x")']:
+    steps += ['Action: go("x") or maybe not', 'Action: go there("x")']
+    split = {
+        'Action:\ngo("x")': " An action is all on one line, and `\\s` can match a line break.",
+        'Action: go("x\ny")': " An action is all on one line.",
+    }
+    for step in [*steps, *split]:
         t.about(repr(step))
         try:
             action = t.answer(step)
         except ValueError as error:
             t.expect("Action:" in str(error), f'Your message must show the form: "{error}".')
         else:
-            t.fail(f"Expected ValueError, but you returned {action!r}.")
+            t.fail(f"Expected ValueError, but you returned {action!r}.{split.get(step, '')}")
 
 
 observe = lab.exercise(
@@ -244,6 +269,19 @@ def _(t: Trial) -> None:
     t.equal(almanac.calls, ran, "the tools that ran")
 
 
+@observe.case("alters neither the argument nor the result")
+def _(t: Trial) -> None:
+    for argument in (" Whitby ", ""):
+        given: list[str] = []
+        observed(t, {"note": given.append}, "note", argument)
+        likely = "Pass the argument as it is, even an empty one."
+        t.equal(given, [argument], "the arguments that the tool got", likely)
+    for result in (0, None, "", " low\n", ["low", "high"]):
+        seen = observed(t, {"tide": {"Whitby": result}.get}, "tide", "Whitby")
+        likely = f"The tool returned {result!r}. Return `str` of that, whatever it is."
+        t.equal(seen, str(result), "the observation", likely)
+
+
 @observe.case("lists the tools when the name is unknown")
 def _(t: Trial) -> None:
     tools = {**Almanac().tools, f"tide_{t.random.randint(10, 99)}": str}
@@ -253,10 +291,14 @@ def _(t: Trial) -> None:
 
 @observe.case("reports a tool that raises")
 def _(t: Trial) -> None:
+    def time_out(port: str) -> str:
+        raise TimeoutError  # An exception need not have a message.
+
     almanac = Almanac(t.seed, down=["get_weather"])
     expect_error(t, observed(t, almanac.tools, "get_weather", almanac.city), "not responding")
     expect_error(t, observed(t, almanac.tools, "days_until", "soon"), "Cannot read")
     expect_error(t, observed(t, {"tide": {}.__getitem__}, "tide", "Whitby"), "Whitby")
+    expect_error(t, observed(t, {"time_out": time_out}, "time_out", "Whitby"))
 
 
 run_react = lab.exercise(
@@ -365,6 +407,18 @@ def _(t: Trial) -> None:
     expect_answer(t, almanac, react(t, model, almanac, max_steps=3))
 
 
+@run_react.case("ends at `finish`, whatever its argument")
+def _(t: Trial) -> None:
+    for answer in ("", f' "{Almanac(t.seed).city}" '):
+        step = f'Action: finish("{answer}")'
+        t.about(f"a model that writes {step!r}")
+        outcome = react(t, t.model(script(step)), Almanac(t.seed), max_steps=2)
+        t.equal(
+            outcome.reason, "answered", "the reason", "Any `finish` ends the run, even this one."
+        )
+        t.equal(outcome.answer, answer, "`answer`", "It is the argument of `finish`, as it is.")
+
+
 @run_react.case("stops at the cap, and says so")
 def _(t: Trial) -> None:
     # The lesson's run repeats an action up to the default cap. The others never write one.
@@ -420,6 +474,15 @@ def _(t: Trial) -> None:
     likely = "Part of a number does not back it. Compare number with number."
     expect_flags(t, f"{n} days", [f"{n}0"], [f"{n}"], likely)
     expect_flags(t, f"{n}0 days", [f"{n}", "0"], [f"{n}0"], "Keep the sources apart.")
+    likely = "Compare them as text, not by their value."
+    expect_flags(t, f"{n}.0 days, on day 07", [f"{n}", "7"], [f"{n}.0", "07"], likely)
+
+
+@ungrounded.case("finds a number that touches a letter")
+def _(t: Trial) -> None:
+    n, likely = t.random.randint(20, 99), "A run of digits is a number, whatever is beside it."
+    expect_flags(t, f"It is {n}F at gate B0.", [], [f"{n}", "0"], likely)
+    expect_flags(t, f"It is {n} degrees at gate 0.", [f"{n}F", "B0"], [], likely)
 
 
 @ungrounded.case("keeps signs and decimal parts")

@@ -380,4 +380,167 @@ ATTEMPTS = [
             return missing
         """,
     ),
+    Wrong(
+        "react_prompt",
+        "the first paragraph",
+        edit={'.partition("\\n")': '.partition("\\n\\n")'},
+        says="Only the first line",
+    ),
+    Wrong(
+        "react_prompt",
+        "a blank first line",
+        edit={"inspect.getdoc(tool)": "tool.__doc__"},
+        says="first line of text",
+    ),
+    Wrong(
+        "next_step",
+        "cut only at the start of a line",
+        edit={'.partition("Observation:")': '.partition("\\nObservation:")'},
+        says="wherever it stands",
+    ),
+    Wrong(
+        "parse_action",
+        "an action over two lines",
+        edit={"Action: *(": "Action:\\s*("},
+        says="all on one line",
+    ),
+    Wrong(
+        "parse_action",
+        "the name in lower case",
+        edit={"found[1]": "found[1].lower()"},
+        says="Keep the name",
+    ),
+    Wrong(
+        "observe",
+        "a result of 0 lost",
+        edit={"(action.argument))": '(action.argument) or "")'},
+        says="The tool returned 0",
+    ),
+    Wrong(
+        "observe",
+        "an empty argument left out",
+        edit={"(action.argument))": "(*filter(None, [action.argument])))"},
+        says="even an empty one",
+    ),
+    Wrong(
+        "observe",
+        "an exception with no message ends the run",
+        edit={": {error}": ": {error.args[0]}"},
+        says="IndexError",
+    ),
+    Wrong(
+        "run_react",
+        "an empty finish passed over",
+        edit={'== "finish"': '== "finish" and action.argument'},
+        says="Any `finish` ends the run",
+    ),
+    Wrong(
+        "run_react",
+        "the answer tidied",
+        edit={"turn, action.argument": "turn, action.argument.strip()"},
+        says="as it is",
+    ),
+    Wrong(
+        "ungrounded",
+        "compared by value",
+        edit={"found not in known": "float(found) not in map(float, known)"},
+        says="as text",
+    ),
+    Wrong(
+        "ungrounded",
+        "whole words only",
+        edit={')?")': ')?\\b")'},
+        says="whatever is beside it",
+    ),
+    Right(
+        "react_prompt",
+        "a table",
+        code=r"""
+        def react_prompt(tools):
+            def line(name, fn):
+                first, *_ = (inspect.getdoc(fn) or "(undocumented)").splitlines()
+                return f"| `{name}` | {first} |"
+
+            return "\n".join(
+                [
+                    "| tool | purpose |",
+                    "|---|---|",
+                    *(line(*kv) for kv in sorted(tools.items())),
+                    "",
+                    RULES,
+                ]
+            )
+        """,
+    ),
+    Right(
+        "next_step",
+        "messages by zip, and a substitution",
+        code="""
+        def next_step(client, system, scratchpad):
+            r = client.chat.completions.create(
+                model=MODEL,
+                stop="Observation:",
+                messages=[
+                    dict(role=r, content=c)
+                    for r, c in zip(("system", "user"), (system, scratchpad))
+                ],
+            )
+            return re.sub(r"(?s)Observation:.*", "", r.choices[0].message.content or "").strip()
+        """,
+    ),
+    Right(
+        "parse_action",
+        "a full match on each stripped line",
+        code=r"""
+        def parse_action(step):
+            for line in map(str.strip, step.split("\n")):
+                if m := re.fullmatch(r'Action: *(?P<tool>\w+)\("(?P<argument>.*)"\)', line):
+                    return Action(**m.groupdict())
+            raise ValueError('Write a line such as Action: tool("text")')
+        """,
+    ),
+    Right(
+        "observe",
+        "a lookup with get, and the kind of error",
+        code="""
+        def observe(tools, action):
+            if (fn := tools.get(action.tool)) is None:
+                return f"Error: choose from {sorted(tools)}"
+            try:
+                return f"{fn(action.argument)!s}"
+            except Exception as e:
+                return f"Error [{type(e).__name__}] {e}"
+        """,
+    ),
+    Right(
+        "run_react",
+        "pattern matching on the action",
+        code=r"""
+        def run_react(client, tools, question, max_steps=10):
+            lines = [question]
+            for n in range(1, max_steps + 1):
+                step = next_step(client, react_prompt(tools), "\n".join(lines))
+                try:
+                    action = parse_action(step)
+                except ValueError as e:
+                    seen = f"Error: {e}"
+                else:
+                    match action:
+                        case Action("finish", answer):
+                            return Outcome("answered", n, answer)
+                    seen = observe(tools, action)
+                lines += [step, "Observation: " + seen]
+            return Outcome("turn_cap", max_steps)
+        """,
+    ),
+    Right(
+        "ungrounded",
+        "a union of sets",
+        code=r"""
+        def ungrounded(answer, sources):
+            find = re.compile(r"-?[0-9]+(?:\.[0-9]+)?").findall
+            known = set().union(*map(find, sources))
+            return [n for n in dict.fromkeys(find(answer)) if n not in known]
+        """,
+    ),
 ]

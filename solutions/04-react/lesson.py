@@ -127,8 +127,8 @@ show_loop(
 def react_prompt(tools: Tools) -> str:
     """Return a system prompt that holds `RULES`, and a line for each tool in the registry.
 
-    A tool's line holds its name in the registry and the first line of its docstring. The rest of
-    the docstring is for programmers: leave it out. A tool with no docstring is still listed.
+    A tool's line holds its name in the registry and the first line of text in its docstring. The
+    rest is for programmers: leave it out. A tool with no docstring is still listed.
     Name no tool that is not in the registry.
     """
     ### BEGIN SOLUTION
