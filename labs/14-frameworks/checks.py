@@ -10,9 +10,11 @@ from unittest.mock import patch
 import openai
 from openai.types.responses import (
     ResponseFunctionToolCall,
+    ResponseFunctionWebSearch,
     ResponseOutputMessage,
     ResponseReasoningItem,
 )
+from openai.types.responses.response_function_web_search import ActionSearch
 
 from autograder import Exercise, Lab, Trial
 from course.worlds.warehouse.policy import policy
@@ -45,7 +47,7 @@ def expect_tool(t: Trial, function: Callable[..., object], *, strict: bool) -> N
     t.expect(isinstance(tool, dict), f"Expected a dict, but you returned {tool!r}.")
     t.model(script("Fine.")).client().responses.create(model="any", input="Hello.", tools=[tool])
     for key in ("name", "description"):
-        t.equal(tool.get(key), nested[key], f"`{key}`")
+        t.equal(tool.get(key), nested[key], f"`{key}`", "Keep what `schema_for` gives.")
     for key in ("properties", "required"):
         sent = (tool.get("parameters") or {}).get(key)
         t.equal(sent, nested["parameters"][key], f"`{key}`", "Keep what `schema_for` gives.")
@@ -62,10 +64,17 @@ def _(t: Trial) -> None:
 @responses_tool.case("leaves an optional parameter optional")
 def _(t: Trial) -> None:
     def count_pallets(aisle: int, include_damaged: bool = False) -> None:
-        """Count the pallets in an aisle."""
+        """Count the pallets in an aisle.
+
+        Damaged ones are left out, unless you ask for them.
+        """
+
+    def list_orders(limit: int = 10) -> None:
+        """List the latest orders."""
 
     count_pallets.__name__ += f"_{t.random.randint(1, 99)}"
     expect_tool(t, count_pallets, strict=False)
+    expect_tool(t, list_orders, strict=False)
 
 
 @responses_tool.case("is strict when there are no parameters")
@@ -139,9 +148,10 @@ def expect_answers(
 @answer_items.case("pairs each result with its own call")
 def _(t: Trial) -> None:
     warehouse = Warehouse(t.seed)
-    skus = [item.sku for item in warehouse.items[:3]]
+    skus = [warehouse.items[index].sku for index in (0, 1, 2, 1)]
     expect_answers(t, warehouse, [(Call.of(ORDER, sku=sku, quantity=5), sku) for sku in skus])
-    t.equal([order.sku for order in warehouse.orders], skus, "the SKUs ordered")
+    likely = "Run each call once, in order, even one that is just like an earlier call."
+    t.equal([order.sku for order in warehouse.orders], skus, "the SKUs ordered", likely)
 
 
 @answer_items.case("passes over text and reasoning")
@@ -150,6 +160,21 @@ def _(t: Trial) -> None:
     looks = [(Call.of("get_stock", sku=i.sku), i.reorder_point) for i in warehouse.items[:2]]
     expect_answers(t, warehouse, looks, [thought(1), SAID])
     expect_answers(t, warehouse, [], [thought(1), SAID])
+
+
+@answer_items.case("passes over a type of item that it does not know")
+def _(t: Trial) -> None:
+    t.about('a "web_search_call", which the provider has already run')
+    warehouse = Warehouse(t.seed)
+    item = warehouse.items[0]
+    search = ResponseFunctionWebSearch(
+        id="ws_1",
+        type="web_search_call",
+        status="completed",
+        action=ActionSearch(type="search", query=item.sku),
+    )
+    look = (Call.of("get_stock", sku=item.sku), item.reorder_point)
+    expect_answers(t, warehouse, [look], [search])
 
 
 @answer_items.case("goes on after a call that fails")
@@ -164,18 +189,23 @@ def _(t: Trial) -> None:
     expect_answers(t, warehouse, calls)
 
 
-def reasoning_client(model: MockModel) -> openai.OpenAI:
-    """A client whose every response opens with a reasoning item, as a reasoning model's does."""
+def altered_client(model: MockModel, alter: Callable[[list[Any]], list[Any]]) -> openai.OpenAI:
+    """A client for output that real models give and the mock does not."""
     client = model.client()
     create = client.responses.create
 
-    def create_with_reasoning(**request: Any) -> Any:
+    def create_altered(**request: Any) -> Any:
         response = create(**request)
-        response.output.insert(0, thought(len(model.exchanges)))
+        response.output = alter(response.output)
         return response
 
-    vars(client.responses)["create"] = create_with_reasoning
+    vars(client.responses)["create"] = create_altered
     return client
+
+
+def reasoning_client(model: MockModel) -> openai.OpenAI:
+    """A client whose every response opens with a reasoning item, as a reasoning model's does."""
+    return altered_client(model, lambda output: [thought(len(model.exchanges)), *output])
 
 
 def history_of(model: MockModel, requests: int) -> list[str]:
@@ -265,7 +295,11 @@ def expect_restocked(t: Trial, warehouse: Warehouse, items: int, likely: str) ->
 
 
 def add_harness_cases(
-    harness: Exercise, *, own: bool = False, extra_requests: int = 0, failures: int = 1
+    harness: Exercise,
+    *,
+    own: bool = False,
+    extra_requests: int = 0,
+    failures: tuple[int, int] = (1, 1),
 ) -> None:
     """The cases that all three harnesses must pass."""
 
@@ -283,7 +317,8 @@ def add_harness_cases(
     @harness.case("lets the model read its errors and go on")
     async def _(t: Trial) -> None:
         warehouse, unknown = Warehouse(t.seed), f"ZZZ-{t.random.randint(100, 999)}"
-        slips = [Call.of("get_price"), *[Call.of("get_stock", sku=unknown)] * failures]
+        repeats = failures[0 if t.is_lesson else 1]
+        slips = [Call.of("get_price"), *[Call.of("get_stock", sku=unknown)] * repeats]
         model, turns = t.model(script(*slips, "I cannot find it.")), len(slips) + 1
         t.about(f"{len(slips)} failed calls in a row, max_turns={turns}")
         try:
@@ -294,7 +329,7 @@ def add_harness_cases(
             raise
         t.expect(
             all(exchange.request.get("tool_choice") != "none" for exchange in model.exchanges),
-            "Tools were forbidden after a few failed calls. Only `max_turns` may do that.",
+            "Tools were forbidden after some failed calls. Only `max_turns` may do that.",
         )
         sent = model.exchanges[-1].conversation
         result = sent.steps[-1].result if sent and sent.steps else None
@@ -350,6 +385,47 @@ async def _(t: Trial) -> None:
         expect_outcome(t, outcome, model, "cut_off", CUT_OFF)
 
 
+def scattered(output: list[Any]) -> list[Any]:
+    """The same text as two messages, one on each side of the calls."""
+    message, *calls = output
+    [part] = message.content
+    first, last = (
+        message.model_copy(
+            update={"id": f"{message.id}_{n}", "content": [part.model_copy(update={"text": text})]}
+        )
+        for n, text in enumerate([part.text[:9], part.text[9:]])
+    )
+    return [first, *calls, last]
+
+
+@run_responses.case("reads the whole of a response")
+def _(t: Trial) -> None:
+    t.about("each response has two messages, one on each side of its calls")
+    warehouse = Warehouse(t.seed)
+    item = warehouse.items[0]
+    order = Call.of(ORDER, sku=item.sku, quantity=item.shortfall)
+    said = f"I ordered {item.shortfall}.\n"
+    model = t.model(script(Reply("One moment, please.", [order]), said))
+    outcome = t.answer(altered_client(model, scattered), warehouse.tools, "Restock.")
+    expect_restocked(t, warehouse, 1, "A call can stand anywhere in `response.output`.")
+    sent = [each.get("role") or each.get("type") for each in model.exchanges[-1].request["input"]]
+    expected = ["user", "assistant", "function_call", "assistant", "function_call_output"]
+    likely = "The items go back in the order in which they came, and the answers after them."
+    t.equal(sent, expected, "the input of the last request", likely)
+    t.equal(outcome.answer, said, "`answer`", "It is all of `response.output_text`, as it is.")
+
+
+@run_responses.case("takes a response with no calls and no text for an empty answer")
+async def _(t: Trial) -> None:
+    model = t.model(script(Reply(), "Hello."))
+    outcome = await run(t, True, model, Warehouse(t.seed), "Say nothing.")
+    likely = (
+        "With no calls the run is over, and the answer is `response.output_text`, even if empty."
+    )
+    ending = (outcome.reason, outcome.turns, outcome.answer)
+    t.equal(ending, ("answered", 1, ""), "the reason, turns and answer", likely)
+
+
 run_with_sdk = lab.exercise(
     "run_with_sdk",
     points=3,
@@ -387,7 +463,8 @@ run_with_maf = lab.exercise(
         "`len(replies) > max_turns`, then `finish_reason`; else the answer is `replies[-1].text`.",
     ],
 )
-add_harness_cases(run_with_maf, extra_requests=1, failures=3)  # enough to reach its default limit
+# Enough failures to reach its default limit, and then a fixed one as high as ten.
+add_harness_cases(run_with_maf, extra_requests=1, failures=(3, 9))
 
 
 @run_with_maf.case("does not take cut-off text for an answer")
@@ -397,6 +474,19 @@ async def _(t: Trial) -> None:
     model = t.model(script(look, Reply("I have ordered", truncated=True)))
     outcome = await run(t, False, model, warehouse, "Restock the first shelf.")
     expect_outcome(t, outcome, model, "cut_off", CUT_OFF)
+    model = t.model(script(look, Reply("I have ordered", truncated=True)))
+    outcome = await run(t, False, model, warehouse, "Restock the first shelf.", max_turns=1)
+    likely = "The reply that was cut off was the extra one. Test for the cap first."
+    expect_outcome(t, outcome, model, "turn_cap", likely)
+
+
+@run_with_maf.case("answers with the last reply, even an empty one")
+async def _(t: Trial) -> None:
+    warehouse = Warehouse(t.seed)
+    look = Call.of("get_stock", sku=warehouse.items[0].sku)
+    model = t.model(script(Reply("Let me look.", [look]), ""))
+    outcome = await run(t, False, model, warehouse, "Count the shelf.")
+    expect_outcome(t, outcome, model, "answered")
 
 
 find_stages = lab.exercise(
@@ -422,8 +512,13 @@ def expect_stages(
     empty: bool = False,
     turns: int = 3,
     failing: int | None = None,
+    hasty: bool = False,
 ) -> None:
-    """Play a harness with these habits, and compare the learner's account with what it did."""
+    """Play a harness with these habits, and compare the learner's account with what it did.
+
+    It retries the `failing` request, unless that comes after its last turn. A `hasty` one first
+    tries to send one output of two, and is refused.
+    """
     skus = [item.sku for item in Warehouse(t.seed).items]
     replies = [
         Reply("Let me look.", [Call.of("get_stock", sku=sku) for sku in skus[:2]]),
@@ -431,7 +526,7 @@ def expect_stages(
         Reply(f"I ordered {skus[0]}."),
     ]
     model = t.model(script(*replies), faults={failing: Fault.server_error()} if failing else {})
-    client = model.client()
+    client, gives_up = model.client(), failing == turns + 1
     expected: list[tuple[object, ...]] = []
     history: list[Any] = [{"role": "user", "content": "Restock."}]
     request: dict[str, Any] = {"input": "Restock." if chained else history}
@@ -441,7 +536,8 @@ def expect_stages(
             calls = [item for item in response.output if item.type == "function_call"]
             results = [json.dumps({"figure": n}) for n in t.random.sample(range(999), len(calls))]
             results = [""] * len(calls) if empty else results
-            seen = results if len(expected) + 1 < turns else [None] * len(calls)
+            sent = len(expected) + 1 < turns or gives_up
+            seen = results if sent else [None] * len(calls)
             size = 1 if isinstance(request["input"], str) else len(request["input"])
             expected.append((size, response.output_text, [call.name for call in calls], seen))
             outputs = [
@@ -451,6 +547,12 @@ def expect_stages(
             history = [*history, *response.output, *outputs]
             chain = {"input": outputs, "previous_response_id": response.id}
             request = chain if chained else {"input": history}
+            if hasty and len(outputs) > 1:
+                with suppress(openai.BadRequestError):
+                    client.responses.create(model="any", input=history[:-1])
+    if gives_up:
+        with suppress(openai.InternalServerError):
+            client.responses.create(model="any", **request)
     found = t.answer(model.exchanges)
     t.expect(isinstance(found, list), f"Expected a list, but you returned {found!r}.")
     t.equal(len(found), turns, "the number of turns", "One for each request that got a reply.")
@@ -458,7 +560,8 @@ def expect_stages(
         "perceive": "Count the items in the request's own `input`. A string is one item.",
         "reason": 'A reply with no text gives "".',
         "act": "List the name of every call.",
-        "observe": "Look each output up by its call id. Only one that was never sent is None.",
+        "observe": "Look each output up by its call id, in every request, even one that failed. "
+        "Only one that was never sent is None.",
     }
     for number, (stages, values) in enumerate(zip(found, expected, strict=True), 1):
         for (name, likely), value in zip(advice.items(), values, strict=True):
@@ -471,6 +574,8 @@ HABITS: dict[str, dict[str, Any]] = {
     "tells an empty output from one that was never sent": {"empty": True, "turns": 2},
     "pairs outputs that come in another order": {"backwards": True, "turns": 2},
     "leaves out a request that failed": {"failing": 2, "turns": 2},
+    "finds an output that was sent late": {"hasty": True, "turns": 2},
+    "counts an output that only a failed request held": {"failing": 2, "turns": 1},
 }
 for title, habits in HABITS.items():
 

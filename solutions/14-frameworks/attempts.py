@@ -303,13 +303,13 @@ ATTEMPTS = [
     ),
     Right(
         "find_stages",
-        "looks in the next request",
+        "searches the later requests",
         code="""
         def find_stages(exchanges):
             good = [e for e in exchanges if e.reply is not None]
             found = []
-            for n, e in enumerate(good):
-                later = good[n + 1].request["input"] if n + 1 < len(good) else []
+            for e in good:
+                later = [i for x in exchanges[exchanges.index(e) + 1 :] for i in x.request["input"]]
                 seen = [next((i["output"] for i in later if "output" in i and i["call_id"] == c.id), None) for c in e.reply.calls]
                 sent = e.request["input"]
                 found.append(Stages(len(sent) if type(sent) is list else 1, e.reply.text or "", [c.name for c in e.reply.calls], seen))
@@ -447,7 +447,7 @@ ATTEMPTS = [
     ),
     Right(
         "find_stages",
-        "solved from the text alone",
+        "small helpers",
         code="""
         def input_items(exchange):
             sent = exchange.request["input"]
@@ -459,7 +459,7 @@ ATTEMPTS = [
 
         def find_stages(exchanges):
             good = [exchange for exchange in exchanges if exchange.reply is not None]
-            outputs = outputs_in(good)
+            outputs = outputs_in(exchanges)
             return [
                 Stages(
                     len(input_items(e)),
@@ -470,5 +470,146 @@ ATTEMPTS = [
                 for e in good
             ]
         """,
+    ),
+    Wrong(
+        "responses_tool",
+        "the first line of the description",
+        edit={'schema["description"]': 'schema["description"].splitlines()[0]'},
+        says="Damaged ones",
+    ),
+    Wrong(
+        "answer_items",
+        "a repeated call run once",
+        edit={
+            "    return [": "    run = __import__('functools').cache(lambda *call: dispatch(tools, *call))\n    return [",
+            "dispatch(tools, item.name": "run(item.name",
+        },
+        says="just like an earlier call",
+    ),
+    Wrong(
+        "answer_items",
+        "whatever is unknown taken for a call",
+        edit={'== "function_call"': 'not in ("message", "reasoning")'},
+        says="a type of item that it does not know",
+    ),
+    Wrong(
+        "run_responses",
+        "only the last item looked at",
+        edit={
+            "not answers": 'response.output[-1].type != "function_call"',
+            "answer_items(tools, response.output)": 'answer_items(tools, response.output) if response.output[-1].type == "function_call" else []',
+        },
+        says="anywhere in",
+    ),
+    Wrong(
+        "run_responses",
+        "only the last message read",
+        edit={"response.output_text": "response.output[-1].content[0].text"},
+        says="all of `response.output_text`",
+    ),
+    Wrong(
+        "run_responses",
+        "an empty answer taken for none",
+        edit={"response.output_text": "response.output_text or None"},
+        says="even if empty",
+    ),
+    Wrong(
+        "run_with_maf",
+        "a fixed limit on errors",
+        edit={'per_request": max_turns': 'per_request": 10'},
+        says="Tools were forbidden",
+    ),
+    Wrong(
+        "find_stages",
+        "only the next request read",
+        edit={
+            "outputs.get(call.id)": 'next((i["output"] for e in exchanges[exchanges.index(exchange) + 1 :][:1] for i in items(e) if "output" in i and i["call_id"] == call.id), None)'
+        },
+        says="sent late",
+    ),
+    Wrong(
+        "find_stages",
+        "the outputs of a failed request left out",
+        edit={"in exchanges\n        for item": "in exchanges if exchange.reply\n        for item"},
+        says="only a failed request held",
+    ),
+    Right(
+        "answer_items",
+        "a generator",
+        code="""
+        def answer_items(tools, output):
+            def answers():
+                for item in output:
+                    match item:
+                        case object(type="function_call", name=name, arguments=args, call_id=cid):
+                            yield dict(type="function_call_output", call_id=cid, output=dispatch(tools, name, args))
+            return [*answers()]
+        """,
+    ),
+    Right(
+        "run_responses",
+        "the task as a list of parts",
+        code="""
+        def run_responses(client, tools, task, system=SYSTEM, max_turns=8):
+            items = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": task}]}]
+            for turn in range(1, max_turns + 1):
+                r = client.responses.create(model=MODEL, instructions=system, input=items, tools=[*map(responses_tool, tools.values())], store=False, include=["reasoning.encrypted_content"])
+                if r.status == "incomplete":
+                    return Outcome("cut_off", turn)
+                if not (answers := answer_items(tools, r.output)):
+                    return Outcome("answered", turn, r.output_text)
+                items = [*items, *(i.to_dict() for i in r.output), *answers]
+            return Outcome("turn_cap", max_turns)
+        """,
+    ),
+    Right(
+        "run_with_sdk",
+        "counts with a hook",
+        code="""
+        async def run_with_sdk(client, tools, task, system=SYSTEM, max_turns=8):
+            class Count(agents.RunHooks):
+                n = 0
+                async def on_llm_start(self, *a, **k):
+                    self.n += 1
+            async def explain(_, error):
+                return f"Tool failed ({type(error).__name__}): {error}"
+            agent = agents.Agent(name="worker", instructions=system, model=agents.OpenAIResponsesModel(model=MODEL, openai_client=client), model_settings=agents.ModelSettings(store=False),
+                tools=[agents.function_tool(t, failure_error_function=explain, strict_mode=False) for t in tools.values()])
+            hooks = Count()
+            try:
+                result = await agents.Runner.run(agent, task, max_turns=max_turns, hooks=hooks, run_config=agents.RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model"))
+            except agents.MaxTurnsExceeded:
+                return Outcome("turn_cap", hooks.n)
+            return Outcome("answered", hooks.n, result.final_output)
+        """,
+    ),
+    Right(
+        "run_with_maf",
+        "a limit on errors that is out of reach",
+        code="""
+        async def run_with_maf(client, tools, task, system=SYSTEM, max_turns=8):
+            settings = dict(max_iterations=max_turns, max_consecutive_errors_per_request=10**6, include_detailed_errors=True)
+            chat = OpenAIChatClient(model=MODEL, async_client=client, function_invocation_configuration=settings)
+            run = await agent_framework.Agent(chat, instructions=system, tools=[*tools.values()]).run(task)
+            replies = [m for m in run.messages if m.role == "assistant"]
+            turns = len(replies)
+            if turns > max_turns:
+                return Outcome("turn_cap", turns)
+            if run.finish_reason == "length":
+                return Outcome("cut_off", turns)
+            return Outcome("answered", turns, replies[-1].text)
+        """,
+    ),
+    Wrong(
+        "run_with_maf",
+        "a cut-off reply hides the cap",
+        edit={"> max_turns": '> max_turns and result.finish_reason != "length"'},
+        says="the cap first",
+    ),
+    Wrong(
+        "run_with_maf",
+        "an earlier text for an empty one",
+        edit={"replies[-1].text": "[r.text for r in replies if r.text][-1]"},
+        says="even an empty one",
     ),
 ]

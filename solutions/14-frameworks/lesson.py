@@ -579,7 +579,8 @@ class Stages:
 def find_stages(exchanges: Sequence[Exchange]) -> list[Stages]:
     """Return the `Stages` of each request of one run on the Responses API, in order.
 
-    Leave out requests that failed. An `input` that is a plain string counts as one item.
+    A request that failed gets no `Stages`, but any outputs in it still count as sent.
+    An `input` that is a plain string counts as one item.
     A harness may resend its history or send only what is new, may send outputs in any order, and
     may leave out the `type` of a message. `act` and `observe` are in the order of the calls.
     In `observe`, None is only for a call whose output was never sent.
