@@ -9,7 +9,7 @@ import os
 from importlib.util import find_spec
 
 _MODULES = ("agent_framework", "agent_framework_openai", "agents", "mcp")
-_LOGGERS = ("agent_framework", "openai.agents", "mcp")
+_LOGGERS = ("agent_framework", "openai.agents", "mcp", "client")  # the last is mcp's too
 _NO_TELEMETRY = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "1",

@@ -173,7 +173,7 @@ ATTEMPTS = [
         code="""
         async def discover(session, allowed=None, cursor=None):
             page = await session.list_tools(cursor=cursor)
-            found = await discover(session, allowed, page.next_cursor) if page.next_cursor else {}
+            found = await discover(session, allowed, page.next_cursor) if page.next_cursor is not None else {}
             for each in page.tools:
                 async def run(arguments, name=each.name):
                     return await call_remote(session, name, arguments)
@@ -219,7 +219,7 @@ ATTEMPTS = [
         async def run_async(client, tools, task, budget, system=SYSTEM):
             log = [dict(role="developer", content=system), dict(role="user", content=task)]
             for made in itertools.count():
-                if not budget.left:
+                if budget.left <= 0:
                     return Outcome("turn_cap", made)
                 response = await client.chat.completions.create(model="any", messages=log, tools=[tools[name].schema for name in tools])
                 budget.spend()
@@ -516,6 +516,142 @@ ATTEMPTS = [
                 return describe(await run_async(client, toolbox, arguments["task"], share))
 
             return dict(tools) | ({"delegate": Tool(DELEGATE, delegate)} if depth else {})
+        """,
+    ),
+    Wrong(
+        "serve",
+        "subclasses hidden",
+        edit={
+            "raise ToolError(str(error)) from error": f"raise ToolError(str(error)) if type(error) in {EXPECTED} else error"
+        },
+        says="A subclass",
+    ),
+    Wrong(
+        "serve",
+        "a third kind revealed",
+        edit={EXPECTED: "(LookupError, ValueError, TypeError)"},
+        says="A secret left",
+    ),
+    Wrong(
+        "call_remote",
+        "the text stripped",
+        edit={"b.text if": "b.text.strip() if"},
+        says="just its text",
+    ),
+    Wrong(
+        "call_remote",
+        "empty text taken for another type",
+        edit={'b.type == "text"': 'getattr(b, "text", "")'},
+        says="just its text",
+    ),
+    Wrong(
+        "call_remote",
+        "empty text taken for no blocks",
+        edit={"not result.content": "not text"},
+        says="just its text",
+    ),
+    Wrong(
+        "call_remote",
+        "the text trusted to say that it is an error",
+        edit={"if result.is_error": 'if result.is_error and not text.startswith("Error")'},
+        says="`is_error` alone",
+    ),
+    Wrong(
+        "discover",
+        "an empty cursor taken for the end",
+        edit={"next_cursor is not None:": "next_cursor:"},
+        says='last page was ""',
+    ),
+    Wrong(
+        "run_async",
+        "a cut-off reply is free",
+        edit={
+            "        budget.spend()\n": "",
+            "        calls: list": "        budget.spend()\n        calls: list",
+        },
+        says="costs a turn too",
+    ),
+    Wrong(
+        "run_async",
+        "stops only at exactly 0",
+        edit={"budget.left > 0": "budget.left"},
+        says="above 0",
+    ),
+    Wrong(
+        "Share",
+        "sized past what is really left",
+        edit={"parent.left * ": "(parent.turns - parent.spent) * "},
+        says="Size a share by",
+    ),
+    Wrong(
+        "Share",
+        "0 taken for the default",
+        edit={"* fraction": "* (fraction or 0.5)"},
+        says="a fraction of 0",
+    ),
+    Right(
+        "call_remote",
+        "matches on the result",
+        code="""
+        async def call_remote(session, name, arguments):
+            try:
+                r = await session.call_tool(name=name, arguments=dict(arguments))
+            except MCPError as e:
+                return f"Error: {e.message}"
+            match r.content, r.structured_content:
+                case [], None: text = ""
+                case [], data: text = json.dumps(data, indent=2, sort_keys=True)
+                case blocks, _: text = "\\n".join(b.text if b.type == "text" else f"[{b.type}]" for b in blocks)
+            return "Error: " * bool(r.is_error) + text
+        """,
+    ),
+    Right(
+        "discover",
+        "gathers the pages by recursion",
+        code="""
+        async def discover(session, allowed=None):
+            async def listed(cursor=None):
+                page = await session.list_tools(cursor=cursor)
+                return page.tools + ([] if page.next_cursor is None else await listed(page.next_cursor))
+            return {t.name: Tool(schema=make_schema(t.name, t.description or "", dict(t.input_schema)), run=functools.partial(call_remote, session, t.name)) for t in await listed() if allowed is None or t.name in allowed}
+        """,
+    ),
+    Right(
+        "run_async",
+        "offers no empty list of tools",
+        code="""
+        async def run_async(client, tools, task, budget, system=SYSTEM):
+            history = [dict(role="system", content=system), dict(role="user", content=task)]
+            offer = {"tools": [t.schema for t in tools.values()]} if tools else {}
+            made = 0
+            while budget.left > 0:
+                budget.spend(); made += 1
+                choice = (await client.chat.completions.create(model=MODEL, messages=history, **offer)).choices[0]
+                if choice.finish_reason == "length":
+                    return Outcome("cut_off", made)
+                if not (calls := choice.message.tool_calls):
+                    return Outcome("answered", made, choice.message.content or "")
+                history += [choice.message.to_dict()] + [dict(role="tool", tool_call_id=c.id, content=await dispatch_async(tools, c.function.name, c.function.arguments)) for c in calls]
+            return Outcome("turn_cap", made)
+        """,
+    ),
+    Right(
+        "with_delegate",
+        "a read-only toolbox",
+        code="""
+        def with_delegate(client, tools, budget, depth=1):
+            from types import MappingProxyType
+            box = dict(tools)
+            async def delegate(arguments):
+                share = Share(budget, fraction=1/2)
+                match await run_async(client, with_delegate(client, tools, share, depth - 1), arguments["task"], share):
+                    case Outcome(reason="answered", answer=answer):
+                        return answer
+                    case Outcome(reason=reason):
+                        return f"Error - subagent stopped ({reason})"
+            if depth > 0:
+                box["delegate"] = Tool(DELEGATE, delegate)
+            return MappingProxyType(box)
         """,
     ),
 ]

@@ -104,29 +104,32 @@ async def _(t: Trial) -> None:
     message = f"No pallet {t.random.randint(100, 999)}"
     for text in await failure_texts(t, LookupError(message), ValueError(message)):
         t.expect(message in text, f"The message was hidden: the caller got only {text!r}.")
+    for text in await failure_texts(t, KeyError(message), UnicodeError(message)):
+        likely = "A subclass of LookupError or ValueError counts too."
+        t.expect(message in text, f"The caller got only {text!r}. {likely}")
 
 
 @serve.case("keeps the message of a crash to itself")
 async def _(t: Trial) -> None:
     secret = f"password-{t.random.randint(1000, 9999)}"
-    for text in await failure_texts(t, ConnectionError(secret), RuntimeError(secret)):
+    kinds = (ConnectionError, RuntimeError, TypeError, AttributeError, PermissionError, Exception)
+    for text in await failure_texts(t, *(kind(secret) for kind in kinds)):
         t.expect(secret not in text, f"A secret left the server: {text!r}. Catch only two kinds.")
 
 
-def stranger(
-    answer: Callable[[str], Any], pages: Sequence[Sequence[dict[str, Any]]] = ((),)
-) -> Any:
+def stranger(answer: Callable[[str], Any], pages: Sequence[Sequence[dict[str, Any]]]) -> Any:
     """A session with someone else's server, and the list of calls that the server has had."""
     from mcp import Client, types
     from mcp.server import Server
 
     calls: list[tuple[str, dict[str, Any]]] = []
+    cursors = [None, *["page-2", "page-3", "page-4", ""][: len(pages) - 1], None]
 
     async def list_tools(context: object, params: Any) -> types.ListToolsResult:
-        page = int(params.cursor.removeprefix("page-")) if params and params.cursor else 0
-        more = f"page-{page + 1}" if page + 1 < len(pages) else None
+        cursor = params.cursor if params else None
+        page = cursors.index(cursor) if cursor or cursor in cursors else 0
         tools = [types.Tool.model_validate(tool) for tool in pages[page]]
-        return types.ListToolsResult(tools=tools, next_cursor=more)
+        return types.ListToolsResult(tools=tools, next_cursor=cursors[page + 1])
 
     async def call_tool(context: object, params: Any) -> types.CallToolResult:
         calls.append((params.name, params.arguments))
@@ -154,8 +157,9 @@ call_remote = lab.exercise(
 
 
 async def remote_text(t: Trial, answer: Callable[[str], Any]) -> Any:
-    connection, calls = stranger(answer)
     call = (f"audit_{t.random.randint(1, 99)}", {"bay": t.random.randint(1, 99)})
+    # The client logs a warning for a tool that is not listed, which would pass for a print.
+    connection, calls = stranger(answer, [[{"name": call[0], "inputSchema": {"type": "object"}}]])
     async with connection as session:
         text = await t.answer(session, *call)
     t.equal(calls, [call], "the calls that the server received")
@@ -173,6 +177,17 @@ async def _(t: Trial) -> None:
     t.equal(
         await remote_text(t, lambda _: result), f"{first}\n[{kind}]\n{last}", "the text", likely
     )
+
+
+@call_remote.case("leaves each block's text as it is")
+async def _(t: Trial) -> None:
+    row = f"  bay {t.random.randint(1, 99)}\n"
+    result: dict[str, Any] = {"structuredContent": {"bays": 2}}
+    for texts in ([row, row], ["", row, ""], [""]):
+        t.about(f"text blocks that hold {texts}")
+        result["content"] = list(map(said, texts))
+        likely = "Every text block gives just its text, even if that is empty, spaced or a repeat."
+        t.equal(await remote_text(t, lambda _: result), "\n".join(texts), "the text", likely)
 
 
 async def expect_json(t: Trial, data: dict[str, object]) -> None:
@@ -200,6 +215,9 @@ async def _(t: Trial) -> None:
     bare = {"content": [], "structuredContent": {"bay": 404}, "isError": True}
     text = await remote_text(t, lambda _: bare)
     t.expect(text.startswith("Error: ") and "404" in text, f"You returned {text!r}. {likely}")
+    words = f"Error: bay {t.random.randint(1, 99)} is shut"
+    text = await remote_text(t, lambda _: {"content": [said(words)], "isError": True})
+    t.equal(text, f"Error: {words}", "the text", "Go by `is_error` alone, whatever the text says.")
 
 
 @call_remote.case("says so when the request failed")
@@ -290,9 +308,12 @@ async def _(t: Trial) -> None:
 @discover.case("reads every page")
 async def _(t: Trial) -> None:
     listed = catalogue(t)
+    names = sorted(tool["name"] for tool in listed)
     toolbox = await discovered(t, [listed[:2], [], listed[2:3], listed[3:]])
     likely = "The list ends only when `next_cursor` is None."
-    t.equal(sorted(toolbox), sorted(tool["name"] for tool in listed), "the names", likely)
+    t.equal(sorted(toolbox), names, "the names", likely)
+    toolbox = await discovered(t, [listed[:3], [], [], [], listed[3:]])
+    t.equal(sorted(toolbox), names, "the names", f'{likely} The cursor of this last page was "".')
 
 
 @discover.case("keeps only what is allowed")
@@ -316,6 +337,11 @@ def toolbox_of(t: Trial, **functions: Callable[..., object]) -> dict[str, Any]:
         return t.get("Tool")(t.get("make_schema")(name, "", {"type": "object"}), run)
 
     return {name: tool(name) for name in functions}
+
+
+def spend(budget: Any, times: int) -> None:
+    for _ in range(times):
+        budget.spend()
 
 
 def requests_of(model: MockModel) -> list[Conversation]:
@@ -389,6 +415,17 @@ async def _(t: Trial) -> None:
     expect_outcome(t, outcome, "turn_cap", 0)
 
 
+@run_async.case("stops when a tool has overspent the budget")
+async def _(t: Trial) -> None:
+    t.about("a budget of 2, and a tool that spends 2 turns")
+    budget, model = t.get("Budget")(2), t.model(script(Call.of("think"), "Done."))
+    tools = toolbox_of(t, think=lambda: spend(budget, 2))
+    outcome = await t.answer(model.async_client(), tools, "Think hard.", budget)
+    likely = "`budget.left` was -1. Go on only while it is above 0."
+    t.equal(len(model.exchanges), 1, "the number of requests", likely)
+    expect_outcome(t, outcome, "turn_cap", 1)
+
+
 @run_async.case("works with another kind of budget")
 async def _(t: Trial) -> None:
     spends: list[None] = []
@@ -427,10 +464,11 @@ async def _(t: Trial) -> None:
     bad = Reply(calls=[Call.of("get_price"), Call("get_stock", '{"sku": ')])
     for replies in ([bad, Reply(calls=[order], truncated=True)], [Reply("I have", truncated=True)]):
         client = t.model(script(*replies, "Done.")).async_client()
-        tools = toolbox_of(t, **warehouse.tools)
-        outcome = await t.answer(client, tools, "Restock.", t.get("Budget")(5))
+        tools, budget = toolbox_of(t, **warehouse.tools), t.get("Budget")(5)
+        outcome = await t.answer(client, tools, "Restock.", budget)
         t.expect(not warehouse.orders, "You ran a call from a reply that was cut off.")
         expect_outcome(t, outcome, "cut_off", len(replies))
+        t.equal(budget.spent, len(replies), "`budget.spent`", "A cut-off reply costs a turn too.")
 
 
 share = lab.exercise(
@@ -447,11 +485,6 @@ share = lab.exercise(
 )
 
 
-def spend(budget: Any, times: int) -> None:
-    for _ in range(times):
-        budget.spend()
-
-
 @share.case("takes a fraction of what is left, rounded down")
 def _(t: Trial) -> None:
     left = 7 if t.is_lesson else 4 * t.random.randint(2, 20) + 3
@@ -461,6 +494,9 @@ def _(t: Trial) -> None:
     likely = "Take the fraction of what the parent has left, and round down."
     for part, size in ((t.answer(parent), left // 2), (t.answer(parent, 0.25), left // 4)):
         t.equal((part.turns, part.left, part.spent), (size, size, 0), "turns, left, spent", likely)
+    t.equal(
+        t.answer(parent, 0.0).turns, 0, "`turns` for a fraction of 0", "Use `fraction` as it is."
+    )
     t.equal(parent.left, left, "the parent's `left`", "Making a share spends nothing.")
     spend(parent, left - 1)
     t.equal(t.answer(parent).left, 0, "half of one turn", likely)
@@ -489,6 +525,10 @@ def _(t: Trial) -> None:
     spend(sibling, turns - 1)
     likely = "Another share has spent all but one of the whole budget's turns."
     t.equal([child.left, grandchild.left], [1, 1], "`left` of a share and of its share", likely)
+    likely += " Size a share by its parent's `left`."
+    t.equal(
+        t.answer(child, 1.0).turns, 1, "`turns` of a share made now, with a fraction of 1", likely
+    )
 
 
 with_delegate = lab.exercise(
@@ -519,7 +559,7 @@ def team(t: Trial, model: MockModel, turns: int, *depth: int) -> tuple[Any, Any]
 
 @with_delegate.case("gives each subagent only its brief, and returns only its answer")
 async def _(t: Trial) -> None:
-    report = f"There are {t.random.randint(2, 99)} pallets."
+    report = f"There are {t.random.randint(2, 99)} pallets.\nNone is damaged.\n"
     model = t.model(script(Call.of("count"), report))
     delegate, budget = team(t, model, 20)
     for number, task in enumerate(["Count aisle 1.", "Count aisle 2."]):
