@@ -674,4 +674,145 @@ ATTEMPTS = [
             return run_steady(client, tools, job.task, stops(job), retry, system=briefing(db, job.user, job.task))
         """,
     ),
+    Wrong(
+        "briefing",
+        "rules picked with LIKE",
+        edit={RULES_ONLY: "", "user = ?": "user = ? AND topic LIKE 'rule:%'"},
+        says="LIKE ignores case",
+    ),
+    Wrong(
+        "offloaded",
+        "the name kept in a default argument",
+        edit={"def call(**": "def call(name=name, **"},
+        says="none of its own",
+    ),
+    Wrong(
+        "stops",
+        "the answer shortened",
+        edit={'"done", run.answer': '"done", run.answer[:200]'},
+        says="the whole answer",
+    ),
+    Wrong(
+        "stops",
+        "a circle before a fatal error",
+        edit={"        finished,\n": "        finished, no_progress,\n"},
+        says="all four limits",
+    ),
+    Wrong(
+        "approved",
+        "a yes wipes out the noes",
+        edit={"left -= 1": "left -= 1; declined.clear()"},
+        says="does not undo that",
+    ),
+    Wrong(
+        "approved",
+        "only the values compared",
+        edit={
+            "(name, arguments) in": "(name, set(arguments.values())) in",
+            "append((name, arguments))": "append((name, set(arguments.values())))",
+        },
+        says="under other names",
+    ),
+    Wrong(
+        "approved",
+        "0 taken for the default",
+        edit={"left = job.allowance": "left = job.allowance or 1"},
+        says="allowance of 0",
+    ),
+    Wrong(
+        "approved",
+        "the name kept in a default argument",
+        edit={"def call(**": "def call(name=name, **"},
+        says="none of its own",
+    ),
+    Wrong(
+        "run_job",
+        "the preview journalled",
+        edit={"journalled(tool, db": "journalled(offloaded({name: tool}, job.longest)[name], db"},
+        says="A preview is no use",
+    ),
+    Wrong(
+        "run_job",
+        "a shorter wait",
+        edit={"rng=Random()": "rng=Random(), max_wait=60"},
+        says="`max_wait` as they are",
+    ),
+    Wrong(
+        "run_job",
+        "more tries",
+        edit={"rng=Random()": "rng=Random(), max_tries=6"},
+        says="`max_wait` as they are",
+    ),
+    Right(
+        "briefing",
+        "GLOB, and each text once",
+        code="""
+        def briefing(db, user, task):
+            rules = [t for (t,) in db.execute("SELECT text FROM memories WHERE user = :u AND topic GLOB 'rule:*'", {"u": user})]
+            texts = dict.fromkeys([*rules, *(m.text for m in search(db, user, task))])
+            return "\\n\\n".join([SYSTEM, *(f"<memory n={n}>{t}</memory>" for n, t in enumerate(texts))])
+        """,
+    ),
+    Right(
+        "stops",
+        "asks the world only after an answer",
+        code="""
+        def stops(job):
+            limits = first_of(fatal_error(*job.fatal), no_progress, turn_cap(job.max_turns), token_budget(job.most_tokens))
+            def decide(run):
+                if run.answer is None:
+                    return limits(run)
+                gap = job.missing()
+                if run.answer and gap is None:
+                    return Stop("done", detail=run.answer)
+                return limits(run) or (None if gap is None else Nudge(f"Not yet. {gap} Go on."))
+            return decide
+        """,
+    ),
+    Right(
+        "run_steady",
+        "carries the Stop out in an exception",
+        code="""
+        from types import SimpleNamespace as _NS
+        def run_steady(client, tools, task, condition, retry, clock=time.monotonic, system=SYSTEM):
+            bare = client.with_options(max_retries=0)
+            class GaveUp(Exception):
+                pass
+            def create(**request):
+                if not request["tools"]:
+                    del request["tools"]
+                try:
+                    return retry(functools.partial(bare.chat.completions.create, **request))
+                except openai.APIError as e:
+                    raise GaveUp(Stop("unavailable" if is_transient(e) else "refused", str(e))) from e
+            try:
+                return run_until(_NS(chat=_NS(completions=_NS(create=create))), tools, task, condition, clock, system)[0]
+            except GaveUp as g:
+                return g.args[0]
+        def steady_tools(tools, job, retry):
+            return {n: safe_tool(t, job=job.name, retry=retry, read_only=n in job.read_only) for n, t in tools.items()}
+        """,
+    ),
+    Right(
+        "approved",
+        "lists of what ran and what was declined",
+        code="""
+        def approved(tools, job, approve):
+            ran, declined = [], []
+            def guard(name, tool):
+                @functools.wraps(tool)
+                def write(**kw):
+                    if len(ran) >= job.allowance:
+                        raise PermissionError("No more writes.")
+                    if (name, kw) in declined:
+                        raise PermissionError("Already declined.")
+                    if approve(name, copy.deepcopy(kw)) is not True:
+                        declined.append((name, kw))
+                        raise PermissionError("Declined.")
+                    ran.append(name)
+                    return tool(**kw)
+                return write
+            return {n: t if n in job.read_only else guard(n, t) for n, t in tools.items()}
+        """,
+    ),
 ]

@@ -78,6 +78,24 @@ def wrapped(t: Trial, tools: Tools, *arguments: Any, adds: Sequence[str] = ()) -
     return new
 
 
+def expect_any_parameters(t: Trial, *arguments: Any, adds: Sequence[str] = ()) -> None:
+    """A wrapper that keeps its tool in a default argument loses it to one of the same name."""
+
+    def label(name: str, tool: str) -> str:
+        return f"{name}'s {tool}"
+
+    tools = wrapped(t, {"label": label}, *arguments, adds=adds)
+    try:
+        result = tools["label"](name="Ben", tool="saw")
+    except Exception as error:
+        result = error
+    likely = (
+        "This tool's parameters are called `name` and `tool`. A wrapper should have none of its "
+        "own beside `**arguments`: make it in a helper function, which remembers the tool."
+    )
+    t.equal(result, "Ben's saw", "the result", likely)
+
+
 briefing = lab.exercise(
     "briefing",
     points=2,
@@ -120,6 +138,19 @@ def _(t: Trial) -> None:
     db = store(t, [(user, topic, text) for topic, text in (rules | others).items()])
     expect_notes(t, t.answer(db, user, world.task), [*rules.values()], [*others.values()])
     expect_notes(t, t.answer(db, "carla", world.task), [], [*rules.values()])
+
+
+@briefing.case("tells capitals from small letters")
+def _(t: Trial) -> None:
+    memories = [("ben", "Rule: meals", "Order the fish."), ("Ben", "rule: seats", "Sit in front.")]
+    system = t.answer(store(t, memories), "ben", Flights(t.seed).task)
+    expect_notes(t, system, [], [])
+    for user, topic, text in memories:
+        t.expect(
+            text not in system,
+            f"For the user 'ben', you sent the memory {topic!r} of {user!r}. Compare exactly, "
+            "as `startswith` and SQL's `=` do. SQL's LIKE ignores case.",
+        )
 
 
 offloaded = lab.exercise(
@@ -192,6 +223,11 @@ def _(t: Trial) -> None:
         t.expect("find" in str(error), "The error should tell the model to use `find`.")
     else:
         t.fail("A fetch of more than `longest` characters should raise ValueError.")
+
+
+@offloaded.case("passes on arguments of any name")
+def _(t: Trial) -> None:
+    expect_any_parameters(t, 600, adds=["fetch"])
 
 
 stops = lab.exercise(
@@ -272,13 +308,27 @@ def _(t: Trial) -> None:
         expect_requests(t, model, turns)
 
 
+@stops.case("gives the first reason when all four limits apply")
+def _(t: Trial) -> None:
+    job = job_for(t, Flights(t.seed), max_turns=3, most_tokens=1)
+    use = t.get("ToolUse")("get_points", "{}", "Error in get_points: AccountLocked: Try later.")
+    stop = t.answer(job)(t.get("RunSoFar")(((use,),) * 3, tokens=900))
+    expect_stop(t, stop, "fatal_error", "Keep to the docstring's order.")
+
+
 @stops.case("does not take silence for an answer")
 def _(t: Trial) -> None:
     world = Flights(t.seed)
     left, book = world.missing() or "", Call.of("book_flight", flight_id=world.best.flight_id)
-    model = t.model(script("", book, "", "Booked."))
+    answer = "Booked.\n" + "".join(f"Seat {row}A is free.\n" for row in range(1, 61))
+    model = t.model(script("", book, "", answer))
     stop = run_stops(t, world, model)
-    t.equal(stop.detail, "Booked.", "`detail`", "An empty reply is not an answer.")
+    expect_requests(t, model, 4, "An empty reply is not an answer.")
+    t.expect(
+        stop.detail == answer,
+        f"Expected `detail` to be the whole answer, as it is: {len(answer):,} characters. It had "
+        f"{len(str(stop.detail)):,}.",
+    )
     first, second = user_messages(model)[1:3]
     t.expect(left in first, "An empty reply, with something missing, needs the nudge too.")
     t.equal(second, t.get("CARRY_ON"), "the message after silence", "Nothing was missing by then.")
@@ -426,13 +476,18 @@ def _(t: Trial) -> None:
 
 
 class Desk:
-    """Two writes and a read behind the learner's layer, and a person who always says the same."""
+    """Three writes and a read behind the learner's layer, and a person who always says the same."""
 
     def __init__(self, t: Trial, says: object, allowance: int = 1) -> None:
         self.t, self.says = t, says
         self.ran: list[str] = []
         self.asked: list[object] = []
-        tools: Tools = {"look": self.look, "pay": self.pay, "refund": self.refund}
+        tools: Tools = {
+            "look": self.look,
+            "pay": self.pay,
+            "refund": self.refund,
+            "move": self.move,
+        }
         job = job_for(t, Flights(t.seed), read_only=["look"], allowance=allowance)
         self.tools = wrapped(t, tools, job, self.approve)
 
@@ -450,6 +505,9 @@ class Desk:
     def refund(self, to: str, amount: int) -> str:
         self.ran.append("refund")
         raise TimeoutError
+
+    def move(self, source: str, target: str) -> None:
+        self.ran.append("move")
 
     def expect_refused(self, why: str, name: str, **arguments: object) -> None:
         before = len(self.ran)
@@ -483,11 +541,15 @@ def _(t: Trial) -> None:
     t.equal(desk.tools["look"](), "seen", "the result of a read")
     likely = "Ask about each write, but not once the allowance is gone."
     t.equal(len(desk.asked), allowance, "the number of questions", likely)
+    t.about("allowance 0")
+    desk = Desk(t, True, 0)
+    desk.expect_refused("an allowance of 0 allows no writes.", "pay", to="Ben", amount=7)
+    t.equal(len(desk.asked), 0, "the number of questions", likely)
 
 
 @approved.case("does not ask again about a call that was declined")
 def _(t: Trial) -> None:
-    desk = Desk(t, False)
+    desk = Desk(t, False, allowance=2)
     desk.expect_refused("the person said no.", "pay", to="Ben", amount=5)
     desk.expect_refused("the person said no.", "pay", amount=5, to="Ben")
     t.equal(len(desk.asked), 1, "the number of questions", "It is the same call, in any order.")
@@ -495,8 +557,23 @@ def _(t: Trial) -> None:
     desk.expect_refused("the person said no.", "pay", to="Ben", amount=6)
     likely = "Another tool, or other arguments, is a new question."
     t.equal(len(desk.asked), 3, "the number of questions", likely)
+    desk.expect_refused("the person said no.", "move", source="Ben", target="Carla")
+    desk.expect_refused("the person said no.", "move", source="Carla", target="Ben")
+    likely = "The same values under other names make another call."
+    t.equal(len(desk.asked), 5, "the number of questions", likely)
     desk.says = True
     desk.expect_refused("this call was declined before.", "pay", to="Ben", amount=5)
+    try:
+        desk.tools["pay"](to="Carla", amount=5)
+    except PermissionError:
+        t.fail("You refused a new write that was approved, and within `job.allowance`.")
+    why = "this call was declined before. A yes to another call does not undo that."
+    desk.expect_refused(why, "pay", to="Ben", amount=5)
+
+
+@approved.case("passes on arguments of any name")
+def _(t: Trial) -> None:
+    expect_any_parameters(t, job_for(t, Flights(t.seed)), lambda name, arguments: True)
 
 
 run_job = lab.exercise(
@@ -601,6 +678,36 @@ def _(t: Trial) -> None:
     do_job(t, world, model, db)
     saved = db.execute("SELECT user, topic FROM memories").fetchall()
     t.equal(saved, [(world.user, "last book_flight")], "the memories", "Journal the writes only.")
+
+
+@run_job.case("remembers the whole of a long result")
+def _(t: Trial) -> None:
+    reference = f"REF-{t.random.randint(1000, 9999)}"
+
+    def sign() -> str:
+        return "Terms apply. " * 50 + reference
+
+    db, model = store(t), t.model(script(Call.of("sign"), "Signed."))
+    job = t.get("Job")("lease", "ben", "Sign the lease.")
+    t.answer(model.client(), {"sign": sign}, job, db, lambda name, arguments: True)
+    t.expect(
+        any(reference in text for (text,) in db.execute("SELECT text FROM memories")),
+        f"The write's result ended with {reference}, and no memory holds that. A preview is no use "
+        "to a later run, so `journalled` goes inside `offloaded`.",
+    )
+
+
+@run_job.case("keeps the default limits of with_retries")
+def _(t: Trial) -> None:
+    for what, faults, requests in [
+        ("a wait of 118 seconds", {1: Fault.rate_limit(118)}, 2),
+        ("a wait of 121 seconds", {1: Fault.rate_limit(121)}, 1),
+        ("a server that stays down", dict.fromkeys(range(1, 40), Fault.server_error()), 5),
+    ]:
+        t.about(what)
+        model = t.model(script("Hello."), faults=faults)
+        do_job(t, Flights(t.seed), model, max_turns=1)
+        expect_requests(t, model, requests, "Leave `max_tries` and `max_wait` as they are.")
 
 
 @run_job.case("does a job that has nothing to do with flights")
