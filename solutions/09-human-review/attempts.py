@@ -739,4 +739,24 @@ ATTEMPTS = [
             return status, json.dumps(history, indent=1, ensure_ascii=False)
         """,
     ),
+    Wrong(
+        "resume_review",
+        "`previous` lost on approval",
+        edit={
+            'replace(review, status="approved")': 'Review("approved", review.requirements, review.draft)'
+        },
+        says="`previous` to be 'An older draft.'",
+    ),
+    Wrong(
+        "gate",
+        "a refusal taken for no answer",
+        edit={"decisions.get(key) is None": "not decisions.get(key)"},
+        says="False is a refusal",
+    ),
+    Wrong(
+        "gate",
+        "the decision read before the ledger",
+        edit={"key not in ledger": "key not in ledger or not decisions.get(key)"},
+        says="whatever the decision is now",
+    ),
 ]

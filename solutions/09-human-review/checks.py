@@ -195,11 +195,19 @@ def paused(t: Trial, status: str = "waiting", earlier: Mapping[str, str] | None 
     return t.get("Review")(status, requirements, drafted(list(requirements)), "An older draft.")
 
 
+def expect_review(t: Trial, actual: Any, expected: Any, likely: str, when: str = "") -> None:
+    """Field by field, since a whole review is too long for a message to show the difference."""
+    t.equal(type(actual).__name__, "Review", f"the type of what you return{when}")
+    for field in ("status", "previous", "draft", "requirements"):
+        what = f"the review's `{field}`{when}"
+        t.equal(getattr(actual, field), getattr(expected, field), what, likely)
+
+
 @resume_review.case("approves exactly the draft that was read")
 def _(t: Trial) -> None:
     model = t.model(writer)
     after = t.answer(model.client(), paused(t), t.get("Decision")(approved=True))
-    t.equal(after, paused(t, "approved"), "the review", "Only the status changes.")
+    expect_review(t, after, paused(t, "approved"), "Only the status changes.")
     t.expect(not model.exchanges, "An approval needs no request.")
 
 
@@ -208,7 +216,7 @@ def _(t: Trial) -> None:
     for decision in (None, t.get("Decision")()):
         model = t.model(writer)
         after = t.answer(model.client(), paused(t), decision)
-        t.equal(after, paused(t), f"the review after {decision}", "Nobody said yes.")
+        expect_review(t, after, paused(t), "Nobody said yes.", f" after {decision}")
         t.expect(not model.exchanges, "With no comments there is nothing to ask the model.")
 
 
@@ -261,7 +269,7 @@ def _(t: Trial) -> None:
             t.about(f"the review is {status}, and gets {what}")
             model = t.model(writer)
             after = t.answer(model.client(), paused(t, status), decision)
-            t.equal(after, paused(t, status), "the review", likely)
+            expect_review(t, after, paused(t, status), likely)
             t.equal(len(model.exchanges), 0, "the number of requests", likely)
 
 
@@ -408,7 +416,12 @@ def _(t: Trial) -> None:
         t.about(f"the decision is {decisions.get(key, 'missing')}")
         result = t.answer(warehouse.tools, call, COSTLY, decisions, ledger)
         expect_orders(t, warehouse, [], "You acted without approval. Only True is a yes.")
-        t.equal(result, wanted, "what you return", "No answer is neither a yes nor a no.")
+        likely = (
+            "False is a refusal. Only a decision that is missing or None has to wait."
+            if wanted
+            else "No answer is neither a yes nor a no."
+        )
+        t.equal(result, wanted, "what you return", likely)
         t.equal(ledger, {}, "the ledger", "Nothing has been done, so there is nothing to enter.")
 
 
@@ -428,7 +441,11 @@ def _(t: Trial) -> None:
     for decisions in ({key: True}, {key: True}, {key: False}, {}):
         result = t.answer(warehouse.tools, call, COSTLY, decisions, ledger)
         expect_orders(t, warehouse, [warehouse.items[0].shortfall], "One yes is one order.")
-        t.expect("RO-1" in str(result), f"Expected the order's result, but got {result!r}.")
+        t.expect(
+            "RO-1" in str(result),
+            f"Expected the order's result, but got {result!r}.\n"
+            "Once a call has run, return its entry in the ledger, whatever the decision is now.",
+        )
         t.equal(ledger, {key: result}, "the ledger")
     result = t.answer(warehouse.tools, call, COSTLY, {key: True}, {key: ""})
     t.equal(result, "", "what you return for an entry that is empty", "It is still an entry.")
