@@ -717,4 +717,20 @@ ATTEMPTS = [
             yield Ended("cancelled", turn)
         """,
     ),
+    Wrong(
+        "assemble",
+        "calls skipped in a chunk that has text",
+        edit={
+            "in choice.delta.tool_calls or []": "in [] if choice.delta.content else choice.delta.tool_calls or []"
+        },
+        says="may hold text and several pieces",
+    ),
+    Wrong(
+        "batches",
+        "the last reads left out",
+        edit={
+            "return groups": "return groups[:-1] if calls and calls[-1].name in read_only else groups"
+        },
+        says="last batch is missing",
+    ),
 ]

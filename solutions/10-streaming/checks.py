@@ -185,7 +185,8 @@ def _(t: Trial) -> None:
         chunk(),
     ]
     calls = [call("a", "open", '{"bay": 4}'), call("b", "count", "{}")]
-    expect_reply(t, t.answer(chunks), t.get("Reply")(text + "!", calls, "tool_calls"))
+    likely = "One chunk may hold text and several pieces, and a piece may have no arguments."
+    expect_reply(t, t.answer(chunks), t.get("Reply")(text + "!", calls, "tool_calls"), likely)
 
 
 @assemble.case("leaves the text and the arguments as they came")
@@ -459,7 +460,10 @@ def expect_batches(t: Trial, *patterns: str, likely: str) -> None:
         expected = [[next(place) for _ in group] for group in pattern.split()]
         returned = t.answer(calls, {names["r"], names["s"]})
         actual = [[int(call.id) for call in batch] for batch in returned]
-        t.equal(actual, expected, "the batches, by each call's place,", likely)
+        what = "the batches, by each call's place,"
+        if expected and actual == expected[:-1]:
+            t.equal(actual, expected, what, "The last batch is missing.")
+        t.equal(actual, expected, what, likely)
 
 
 @batches.case("puts neighbouring reads together")
