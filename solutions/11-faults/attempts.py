@@ -668,4 +668,10 @@ ATTEMPTS = [
             return Report("turn_cap", max_turns)
         """,
     ),
+    Wrong(
+        "with_retries",
+        "one wait counted and another slept",
+        edit={"waited += wait": "waited += wait_time(error, failures, rng)"},
+        says="what you give to `sleep`",
+    ),
 ]

@@ -277,9 +277,10 @@ def _(t: Trial) -> None:
     errors = [refusal(429, retry_after=asked) for _ in range(4)]
     t.about(f"retry-after {asked} each time, max_wait={asked * 3}")
     waits = retried(t, errors, 3, "`max_wait` limits the total of the waits.", max_wait=asked * 3)
+    likely = "Count every wait, and nothing else. What you count must be what you give to `sleep`."
     for limit, tries in [(sum(waits) + 0.001, 3), (sum(waits) - 0.001, 2)]:
         t.about(f"waits of {waits[0]:.3f} and {waits[1]:.3f}, max_wait={limit:.3f}")
-        retried(t, errors, tries, "Count every wait, and nothing else.", max_wait=limit)
+        retried(t, errors, tries, likely, max_wait=limit)
     t.about("max_wait equal to the first wait")
     retried(t, errors, 2, "A total of exactly `max_wait` is not above it.", max_wait=waits[0])
     t.about("max_wait=0")
