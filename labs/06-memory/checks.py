@@ -4,6 +4,7 @@ import inspect
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from autograder import Lab, Trial
@@ -54,6 +55,12 @@ def near_miss(rule: Rule) -> Row:
     return rule.buyer, f"{sku} case size", f"Restock {sku} in cases of 200."
 
 
+def look_alikes(user: str, topic: str) -> list[tuple[str, str]]:
+    """Users and topics that only a loose comparison takes for these."""
+    changes = (str.upper, "{} ".format, lambda name: name[:-1], lambda name: "%", lambda name: "")
+    return [pair for change in changes for pair in ((change(user), topic), (user, change(topic)))]
+
+
 def task_for(rule: Rule) -> str:
     return f"Restock {rule.item.sku} up to its reorder point."
 
@@ -83,7 +90,9 @@ def _(t: Trial) -> None:
     user, topic, old = row(standing_rules(t.seed)[0])
     with store(t, [(user, topic, old)]) as db:
         t.answer(db, user, topic, "Any quantity will do.")
-    likely = "While the old fact is there, it can win. Remove it, and store the new one."
+        likely = "While the old fact is there, it can win. Remove it, and store the new one."
+        if db.in_transaction:
+            likely = "You left a change uncommitted. Commit when you replace a memory, too."
     expect_stored(t, [(user, topic, "Any quantity will do.")], likely)
 
 
@@ -106,6 +115,21 @@ def _(t: Trial) -> None:
     expect_stored(t, rows, f"Compare with `=`, and change no text. {PLACEHOLDERS}")
 
 
+@save.case("tells apart names that are nearly the same")
+def _(t: Trial) -> None:
+    mine = row(standing_rules(t.seed)[0])
+    new = [(*pair, mine[2]) for pair in look_alikes(*mine[:2])]
+    likely = "Store and compare all three strings exactly: case, spaces and empty strings count."
+    with store(t) as db:
+        for each in [*new, (mine[0], "sign", " Two\nlines "), (mine[0], "blank", "")]:
+            with db:
+                db.execute("DELETE FROM memories")
+                db.execute("INSERT INTO memories VALUES (?, ?, ?)", mine)
+            t.answer(db, *each)
+            found = sorted(db.execute("SELECT user, topic, text FROM memories"))
+            t.equal(found, sorted([mine, each]), "the rows", likely)
+
+
 search = lab.exercise(
     "search",
     points=3,
@@ -115,7 +139,7 @@ search = lab.exercise(
         "Put each of `keywords(query)` in double quotes and join them with ` OR `. If there are "
         "none, return at once. Sort by `relevance` before you cut the list to `limit`.",
         'Fetch with `"SELECT topic, text FROM memories WHERE user = ? AND text MATCH ?"`. Make a '
-        "`Memory(topic, text)` of each row whose relevance is `>= floor`, sort with "
+        "`Memory(topic, text)` of each row whose relevance is above 0 and `>= floor`, sort with "
         "`reverse=True`, and slice with `[:limit]`.",
     ],
 )
@@ -160,6 +184,9 @@ def _(t: Trial) -> None:
     with store(t, [row(theirs), row(mine)]) as db:
         for user, rows in [(mine.buyer, [row(mine)]), (theirs.buyer, [row(theirs)]), ("%", [])]:
             expect_found(t, t.answer(db, user, task_for(mine), limit=1), rows, OTHER_USER)
+        for user in (mine.buyer.upper(), f"{mine.buyer} ", ""):
+            likely = f"{user!r} is not {mine.buyer!r}. {OTHER_USER}"
+            expect_found(t, t.answer(db, user, task_for(mine)), [], likely)
 
 
 @search.case("returns the best first, up to the limit")
@@ -167,11 +194,31 @@ def _(t: Trial) -> None:
     words = t.random.sample(["tape", "glue", "twine", "foam", "wrap", "labels", "pens", "bags"], 6)
     padding = ["north", "south", "east", "west", "upper", "lower"]
     rows = {n: ("asha", f"list {n}", " ".join(words[:n] + padding[n:])) for n in (4, 3, 6, 5)}
-    with store(t, rows.values()) as db:
+    weak = [("asha", f"aside {n}", " ".join(words[:1] + padding)) for n in range(30)]
+    with store(t, [*weak, *rows.values()]) as db:
         for options, best in [({}, (6, 5, 4)), ({"limit": 1}, (6,)), ({"limit": 9}, (6, 5, 4, 3))]:
             found = t.answer(db, "asha", " ".join(words), **options)
             likely = "Sort by relevance, highest first, and only then apply `limit`."
             expect_found(t, found, [rows[n] for n in best], likely)
+        expect_found(t, t.answer(db, "asha", words[0], limit=0), [], "The limit passed in was 0.")
+
+
+@search.case("judges each memory by the keywords of its text")
+def _(t: Trial) -> None:
+    twins = [("asha", topic, "Restock ABC-1.") for topic in ("spring", "winter")]
+    with store(t, twins) as db:
+        found = t.answer(db, "asha", "restock")
+        likely = "Memories on different topics are different, even if their texts are the same."
+        expect_found(
+            t, found, twins if found and found[0].topic == "spring" else twins[::-1], likely
+        )
+        likely = '"winter" is only in a topic. Score the text alone.'
+        expect_found(t, t.answer(db, "asha", "winter"), [], likely)
+        likely = (
+            'The query "abc" shares no keyword with it, though the index matches it to ABC-1. '
+            "Leave out a memory whose relevance is 0, even when the floor is 0."
+        )
+        expect_found(t, t.answer(db, "asha", "abc", limit=1, floor=0), [], likely)
 
 
 @search.case("takes any characters, or no keywords at all")
@@ -299,6 +346,16 @@ def _(t: Trial) -> None:
     t.equal(result, {"order_id": "RO-1", "sku": sku, "quantity": 7}, "what it returns")
 
 
+@journalled.case("runs the tool again when a call is repeated")
+def _(t: Trial) -> None:
+    warehouse = Warehouse(t.seed)
+    with store(t) as db:
+        wrapped = wrap(t, warehouse.create_restock_order, db, "asha")
+        for _ in range(2):
+            wrapped(sku=warehouse.items[0].sku, quantity=7)
+    t.equal(len(warehouse.orders), 2, "the number of orders", "Run the tool once for each call.")
+
+
 @journalled.case("keeps the latest action, with its arguments and result")
 def _(t: Trial) -> None:
     user, dock = standing_rules(t.seed)[1].buyer, t.random.randint(100, 400)
@@ -315,6 +372,26 @@ def _(t: Trial) -> None:
     t.equal([each[:2] for each in rows], [(user, "last book_dock")], "the users and topics saved")
     for shown in ("book_dock", str(dock), "Swift", book_dock(dock, "")):
         t.expect(shown in rows[0][2], f"Expected the text to show {shown}: it was {rows[0][2]!r}.")
+
+
+@journalled.case("records any values, even empty ones and those that JSON has no form for")
+def _(t: Trial) -> None:
+    def adjust(change: int) -> object:
+        return result
+
+    for change, result, shown in [
+        (0, "Same.", "0"),
+        (11, 0, "0"),
+        (22, None, "22"),
+        (33, date(2031, 5, 4), "2031"),
+        (44, "So far so good. " * 40 + "Then it fell.", "Then it fell."),
+    ]:
+        t.about(f"adjust(change={change}) returns {result!r:.40}")
+        with store(t) as db:
+            t.equal(wrap(t, adjust, db, str(change))(change=change), result, "what it returns")
+            rows = db.execute("SELECT text FROM memories WHERE user = ?", [str(change)]).fetchall()
+        t.expect(rows, "Nothing was saved. A call that does not raise is saved, whatever it gives.")
+        t.expect(shown in rows[0][0], f"Expected the text to show {shown}: it was {rows[0][0]!r}.")
 
 
 @journalled.case("does not record an action that failed")
@@ -355,6 +432,18 @@ def _(t: Trial) -> None:
         for user, topic in [AWKWARD[:2], (mine[0], "%"), (mine[0], "x' OR '1'='1")]:
             t.answer(db, user, topic)
     expect_stored(t, [mine], f"Compare with `=`: a topic is not a pattern. {PLACEHOLDERS}")
+
+
+@erase.case("tells apart names that are nearly the same")
+def _(t: Trial) -> None:
+    mine = row(standing_rules(t.seed)[0])
+    with store(t, [mine]) as db:
+        for user, topic in look_alikes(*mine[:2]):
+            t.about(f"erasing {(user, topic)}, with only {mine[:2]} stored")
+            said = t.answer(db, user, topic)
+            left = db.execute("SELECT user, topic, text FROM memories").fetchall()
+            t.equal(left, [mine], "the rows", "Compare both strings with `=`, just as they are.")
+            t.equal(said, False, "the result", "There was no such memory.")
 
 
 memory_tools = lab.exercise(
@@ -404,6 +493,25 @@ def _(t: Trial) -> None:
     t.expect(near_miss(mine)[2] not in found, "Return only what `search` finds.")
     says_so = isinstance(nothing, str) and nothing.strip() and mine.text not in nothing
     t.expect(says_so, f"With nothing found, say so in words. recall returned {nothing!r}.")
+
+
+@memory_tools.case("recalls what search finds at that moment, and no more")
+def _(t: Trial) -> None:
+    rule = standing_rules(t.seed)[0]
+    texts = [f"Restock {rule.item.sku} from supplier {n}." for n in range(5)]
+    with store(t, [near_miss(rule)]) as db:
+        recall = t.answer(db, rule.buyer)["recall"]
+        found = str(recall(query=task_for(rule)))
+        likely = "Leave `search` its default floor."
+        t.expect(near_miss(rule)[2] not in found, f"recall gave a near miss: {found!r}. {likely}")
+        with db:
+            rows = [(rule.buyer, f"note {n}", text) for n, text in enumerate(texts)]
+            db.executemany("INSERT INTO memories VALUES (?, ?, ?)", rows)
+        found = str(recall(query=task_for(rule)))
+    likely = (
+        "Five that fit were just added. Search on every call, with the default limit and floor."
+    )
+    t.equal(sum(text in found for text in texts), 3, "the number of memories recalled", likely)
 
 
 @memory_tools.case("forgets, and raises if there was nothing to forget")

@@ -56,7 +56,7 @@ ATTEMPTS = [
     Wrong(
         "search",
         "no relevance floor",
-        edit={" if relevance(query, text) >= floor": ""},
+        edit={" if relevance(query, memory.text) >= floor": ""},
         says="below the floor",
     ),
     Wrong("search", "a leak between users", edit={"user = ?": "? IS NOT NULL"}, says="another"),
@@ -101,7 +101,7 @@ ATTEMPTS = [
         def search(db, user, query, limit=3, floor=0.5):
             db.create_function("score", 1, lambda text: relevance(query, text))
             words = " OR ".join(json.dumps(w, ensure_ascii=False) for w in keywords(query)) or '""'
-            sql = "SELECT topic, text FROM memories(?) WHERE user = ? AND score(text) >= ? ORDER BY score(text) DESC LIMIT ?"
+            sql = "SELECT topic, text FROM memories(?) WHERE user = ? AND score(text) > 0 AND score(text) >= ? ORDER BY score(text) DESC LIMIT ?"
             return [Memory(*row) for row in db.execute(sql, (words, user, floor, limit))]
         """,
     ),
@@ -334,5 +334,155 @@ ATTEMPTS = [
                 if not erase(db, user, topic): raise KeyError(topic)
             return {f.__name__: f for f in (remember, recall, forget)}
         """,
+    ),
+    Right(
+        "save",
+        "an update on a cursor",
+        code="""
+        def save(db, user, topic, text):
+            row = dict(user=user, topic=topic, text=text)
+            with db, closing(db.cursor()) as cur:
+                if not cur.execute("UPDATE memories SET text = :text WHERE user = :user AND topic = :topic", row).rowcount:
+                    cur.execute("INSERT INTO memories(user, topic, text) VALUES (:user, :topic, :text)", row)
+        """,
+    ),
+    Right(
+        "search",
+        "a heap",
+        code="""
+        import heapq
+        def search(db, user, query, limit=3, floor=0.5):
+            ms = (Memory(*r) for r in db.execute("SELECT topic, text FROM memories WHERE user = ?", [user]))
+            ok = [m for m in ms if keywords(query) & keywords(m.text) and relevance(query, m.text) >= floor]
+            return heapq.nlargest(limit, ok, key=lambda m: relevance(query, m.text))
+        """,
+    ),
+    Right(
+        "search",
+        "candidates from the index, with a relevance above 0",
+        edit={"keywords(query) & keywords(text)": "relevance(query, text) > 0"},
+    ),
+    Right(
+        "run_with_memory",
+        "memories in tags",
+        code=r"""
+        def run_with_memory(client, tools, task, db, user, max_turns=8):
+            notes = "".join(f"<memory topic={m.topic!r}>{m.text}</memory>\n" for m in search(db, user, task))
+            return run_agent(client, dict(tools), task, max_turns=max_turns, system=notes + SYSTEM)
+        """,
+    ),
+    Right(
+        "journalled",
+        "an object under update_wrapper",
+        code="""
+        def journalled(tool, db, user):
+            class Journal:
+                def __call__(self, **kw):
+                    result = tool(**kw)
+                    save(db, user, "last " + tool.__name__, f"{tool.__name__} {kw} -> {result}")
+                    return result
+            return functools.update_wrapper(Journal(), tool)
+        """,
+    ),
+    Right(
+        "memory_tools",
+        "a miss that repeats the query",
+        code="""
+        def memory_tools(db, user):
+            class Box:
+                def remember(self, topic: str, text: str) -> None:
+                    "Keep a fact."
+                    save(db, user, topic, text)
+                def recall(self, query: str) -> str:
+                    "Look facts up."
+                    found = search(db, user, query)
+                    return json.dumps([vars(m) for m in found]) if found else f"Zero memories match {query!r}."
+                def forget(self, topic: str) -> None:
+                    "Drop a fact."
+                    if not erase(db, user, topic):
+                        raise KeyError(topic)
+            box = Box()
+            return {n: getattr(box, n) for n in ("remember", "recall", "forget")}
+        """,
+    ),
+    Wrong(
+        "save",
+        "an update never committed",
+        edit={
+            "    with db:": '    if db.execute("UPDATE memories SET text = ? WHERE user = ? AND topic = ?", (text, user, topic)).rowcount:\n        return\n    with db:'
+        },
+        says="Commit when you replace",
+    ),
+    Wrong(
+        "save",
+        "the user in any case",
+        edit={"user = ?": "user = ? COLLATE NOCASE"},
+        says="case, spaces",
+    ),
+    Wrong(
+        "save",
+        "the text stripped",
+        edit={"(user, topic, text))": "(user, topic, text.lstrip()))"},
+        says="case, spaces",
+    ),
+    Wrong(
+        "search",
+        "every match of the index trusted",
+        edit={" if keywords(query) & keywords(text)": ""},
+        says="relevance is 0",
+    ),
+    Wrong(
+        "search",
+        "a limit of 0 ignored",
+        edit={"[:limit]": "[: limit or 3]"},
+        says="limit passed in was 0",
+    ),
+    Wrong(
+        "search",
+        "equal texts merged",
+        edit={"sorted(found,": "sorted({m.text: m for m in found}.values(),"},
+        says="different topics",
+    ),
+    Wrong(
+        "search",
+        "only the first candidates read",
+        edit={'MATCH ?"': 'MATCH ? LIMIT 20"'},
+        says="only then",
+    ),
+    Wrong(
+        "journalled",
+        "an empty result not saved",
+        edit={"        save(": "        result and save("},
+        says="Nothing was saved",
+    ),
+    Wrong(
+        "journalled",
+        "an argument of 0 left out",
+        edit={"{arguments}": "{[v for v in arguments.values() if v]}"},
+        says="to show 0",
+    ),
+    Wrong(
+        "journalled",
+        "only what JSON can hold",
+        edit={"{result}": "{json.dumps(result)}"},
+        says="JSON has no form",
+    ),
+    Wrong(
+        "erase", "the user as a pattern", edit={"user = ?": "user LIKE ?"}, says="just as they are"
+    ),
+    Wrong(
+        "erase",
+        "the topic stripped",
+        edit={"(user, topic))": "(user, topic.strip()))"},
+        says="just as they are",
+    ),
+    Wrong(
+        "memory_tools",
+        "no floor",
+        edit={"user, query)": "user, query, floor=0)"},
+        says="default floor",
+    ),
+    Wrong(
+        "memory_tools", "no limit", edit={"user, query)": "user, query, 99)"}, says="default limit"
     ),
 ]

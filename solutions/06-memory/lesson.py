@@ -253,6 +253,7 @@ def relevance(query: str, text: str) -> float:
 # Scoring every row would be slow in a large store, so let the index find the candidates. `MATCH`
 # takes a little language of its own: words in double quotes, joined by `OR`. A placeholder does not
 # protect you from that language. An empty string is a syntax error in it, and so is most raw text.
+# The index also splits words at hyphens, so a candidate may share no keyword: "abc" matches ABC-1.
 
 # %%
 print(sorted(keywords(TASK)))
@@ -296,7 +297,8 @@ def search(
     rows = db.execute(
         "SELECT topic, text FROM memories WHERE user = ? AND text MATCH ?", (user, any_keyword)
     )
-    found = [Memory(topic, text) for topic, text in rows if relevance(query, text) >= floor]
+    sharing = [Memory(topic, text) for topic, text in rows if keywords(query) & keywords(text)]
+    found = [memory for memory in sharing if relevance(query, memory.text) >= floor]
     return sorted(found, key=lambda memory: relevance(query, memory.text), reverse=True)[:limit]
     ### END SOLUTION
 
@@ -486,7 +488,7 @@ def memory_tools(db: sqlite3.Connection, user: str) -> dict[str, Callable[..., o
     Each is a function of that name, with a docstring for the model and exactly these parameters:
     - remember(topic: str, text: str) saves a memory.
     - recall(query: str) returns a string with the topic and text of each memory that `search`
-      finds, or one that says there are none.
+      finds with its default limit and floor, or one that says there are none.
     - forget(topic: str) erases a memory. If there was none, it raises LookupError.
     """
 
