@@ -55,7 +55,10 @@ measure = lab.exercise(
 
 def expect_sizes(t: Trial, messages: History, tools: list[Any], why: str, **sizes: int) -> None:
     empty = {"schemas": 1, "system": 0, "user": 0, "assistant": 0, "tool": 0}
-    t.equal(t.answer(messages, tools), empty | sizes, "the sizes", why)
+    measured = t.answer(messages, tools)
+    if not tools and isinstance(measured, dict) and measured.get("schemas") == 0:
+        why = 'With no schemas, `json.dumps(schemas)` is still "[]", which is 1 token.'
+    t.equal(measured, empty | sizes, "the sizes", why)
 
 
 @measure.case("adds up the messages of each role")
@@ -84,6 +87,14 @@ def _(t: Trial) -> None:
     del asking["content"]
     answer = say("assistant", "Done") | {"tool_calls": None}
     expect_sizes(t, [asking, answer], [], why, assistant=28)
+
+
+@measure.case("estimates each text by itself")
+def _(t: Trial) -> None:
+    calls = [{"id": "call_1", "type": "function", "function": {"name": "count", "arguments": "{}"}}]
+    asking = say("assistant", "Right") | {"tool_calls": calls}
+    why = "An estimate rounds up, so take one each for the content, the name and the arguments."
+    expect_sizes(t, [asking, asking, say("tool", "")], [], why, assistant=16, tool=3)
 
 
 split_history = lab.exercise(
@@ -225,6 +236,26 @@ def _(t: Trial) -> None:
         t.expect(sku in reply.to_json(), f"{sku} was lost, so the model's report leaves it out.")
 
 
+@compact.case("leaves nothing of the head or the old messages out of the request")
+def _(t: Trial) -> None:
+    asking, result = turn([7041], lambda aisle: "Flooded")
+    old = [asking | {"content": "Looking"}, result, say("assistant", "Onward?"), say("user", "Yep")]
+    model = t.model(lambda conversation: Reply("Nothing yet."))
+    compacted(t, model, [*HEAD, *old, *turn([1])], 2)
+    t.equal(len(model.exchanges), 1, "the number of requests")
+    sent = json.dumps(model.exchanges[0].request["messages"]).replace("call_7041", "")
+    for what, part in [
+        ("the system message", "Be careful."),
+        ("the name of an old tool call", READ),
+        ("the argument of an old tool call", "7041"),
+        ("the text beside an old tool call", "Looking"),
+        ("an old result", "Flooded"),
+        ("an old reply", "Onward?"),
+        ("an old user message", "Yep"),
+    ]:
+        t.expect(part in sent, f"The request lacks {what}, {part!r}, so no summary can hold it.")
+
+
 @compact.case("makes no request when nothing is old")
 def _(t: Trial) -> None:
     messages, model = half_done(t)[1], t.model(policy)
@@ -237,7 +268,10 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     messages = half_done(t)[1]
     cut_off = t.model(lambda conversation: Reply("Aisles fini", truncated=True))
-    for fault, model in [("cut off", cut_off), ("empty", t.model(lambda conversation: Reply("")))]:
+    empty = t.model(lambda conversation: Reply(""))
+    no_text = t.model(lambda conversation: Reply("", refused=True))
+    for fault, model in [("cut off", cut_off), ("empty", empty), ("None", no_text)]:
+        t.about(f"the reply's content is {fault}")
         kept = compacted(t, model, messages, 2) == messages
         t.expect(kept, f"The summary was {fault}, so facts would be lost. Keep the history.")
 
@@ -284,6 +318,9 @@ def _(t: Trial) -> None:
     store.stash(text)
     likely = "The text lost its last newline. `splitlines` drops that: return the text whole."
     t.expect(store.fetch("result-4") == text, likely)
+    store.stash("Short.")
+    likely = "Each long text takes the next handle, even a repeat, and a short one takes none."
+    t.expect("result-5" in store.stash(text), f"Expected the handle result-5. {likely}")
 
 
 @result_store.case("finds lines")
@@ -293,6 +330,16 @@ def _(t: Trial) -> None:
     store.stash("\n".join([lines[0], text, "wet paint", "(WET)", lines[1]]))
     likely = "Return each line that contains `find`, exactly as it is written."
     t.equal(store.fetch("result-1", find="(wet)"), "\n".join(lines), "the lines found", likely)
+    lines = ["  bay 1 is full ", "bay 10 is full", "  bay 1 is full "]
+    store.stash("\n".join([text, *lines]))
+    found = store.fetch("result-2", find="bay 1 ")
+    likely = "Spaces count, in `find` and in the lines, and so does a line that is repeated."
+    t.equal(found, "\n".join(lines[::2]), "the lines that contain 'bay 1 '", likely)
+    found = store.fetch("result-2", find="zebra")
+    none = isinstance(found, str) and not any(line in found for line in [text[:20], *lines])
+    t.expect(none, f"No line contains 'zebra', so return none of them. You gave {found!r:.80}.")
+    whole = store.fetch("result-2") == "\n".join([text, *lines])
+    t.expect(whole, "After a `find`, the text no longer comes back whole. Leave it as it is.")
 
 
 @result_store.case("refuses a handle that it never gave out")
@@ -330,10 +377,13 @@ def picked(t: Trial, tools: dict[str, Any], task: str, most: int) -> list[str]:
     chosen = t.answer(model.client(), given, task, most)
     t.expect(given == tools, "You changed `tools`. Build a new registry.")
     t.expect(isinstance(chosen, dict), f"Expected a dict, but you returned {chosen!r:.200}.")
-    t.equal(len(chosen), min(most, len(tools)), "the number of tools", "Send only the nearest.")
+    wanted = min(most, len(tools))
+    likely = "Send only the nearest." if len(chosen) > wanted else "Only `most` leaves a tool out."
+    t.equal(len(chosen), wanted, "the number of tools", likely)
     t.expect(chosen.items() <= tools.items(), "Each name must keep its own function.")
     requests = len(model.embedding_requests)
-    t.expect(1 <= requests <= 2, f"You made {requests} embeddings requests. Make one or two.")
+    few = requests <= 2 and (requests or not most)
+    t.expect(few, f"You made {requests} embeddings requests. Make one or two.")
     return list(chosen)
 
 
@@ -367,6 +417,29 @@ def _(t: Trial) -> None:
     ]:
         likely = f"Embed each tool's {part} too, and sort from the highest score down."
         t.equal(picked(t, tools, task, most), nearest, "the tools, in order", likely)
+
+
+@pick_tools.case("reads a docstring to its end")
+def _(t: Trial) -> None:
+    def porter() -> None:
+        """Ring the desk.
+
+        Someone will unlock the loading gate.
+        """
+
+    def painter() -> None:
+        """Paint the gate."""
+
+    tools = {"porter": porter, "painter": painter}
+    likely = "Embed the whole docstring. What this task needs is in its second paragraph."
+    t.equal(picked(t, tools, "Unlock the loading gate.", 1), ["porter"], "the tools", likely)
+
+
+@pick_tools.case("returns as many as it is asked for, however far they are")
+def _(t: Trial) -> None:
+    tools = dict(list(Audit(aisles=1).tools.items())[::3])
+    picked(t, tools, "Water the plants.", len(tools))
+    picked(t, dict(list(tools.items())[:2]), "Water the plants.", 0)
 
 
 run_harness = lab.exercise(
@@ -429,6 +502,28 @@ def _(t: Trial) -> None:
     t.expect(len(results[0]) <= 200, "A whole sheet went into the context. Pass it through stash.")
     t.expect(results[1] == sheet, "Send what fetch returns whole, and from the same store.")
     t.expect(len(results[2]) <= 200, "Only fetch is exempt from stash: decide call by call.")
+
+
+@run_harness.case("offloads a long error too, and the result of any other tool")
+def _(t: Trial) -> None:
+    def fetch_page() -> str:
+        """Read the news."""
+        return "No news. " * 60
+
+    def weigh() -> str:
+        """Use the scales."""
+        raise OSError("The scales are stuck. " * 30)
+
+    audit = Audit(t.seed, aisles=1)
+    audit.tools = {"fetch_page": fetch_page, "weigh": weigh}
+    model = t.model(script(Reply("One moment.", [*map(Call.of, audit.tools)]), "Done."))
+    run(t, model, audit, crowd=True, budget=5000)
+    sent = turns_of(model)[-1]
+    t.equal(len(sent.steps), 2, "the number of results in the last request")
+    for step in sent.steps:
+        whole = f"What {step.call.name} gave went into the context whole: {step.result!r:.50}..."
+        t.expect(len(step.result) <= 200, f'{whole} Only the tool named "fetch" is exempt.')
+    t.expect("One moment." in sent.text, "The text beside the calls is lost. Keep the whole reply.")
 
 
 @run_harness.case("compacts when over the budget, and not before")

@@ -160,7 +160,7 @@ ATTEMPTS = [
         "compact",
         "a transcript, and the summary as a system message",
         edit={
-            "*old, {": '{"role": "user", "content": "\\n".join(m["role"] + ": " + str(m.get("content")) for m in old)}, {',
+            "*old, {": '{"role": "user", "content": "\\n".join(m["role"] + ": " + str(m.get("content")) + str(m.get("tool_calls", "")) for m in old)}, {',
             '"role": "assistant"': '"role": "system"',
         },
     ),
@@ -433,5 +433,168 @@ ATTEMPTS = [
                 M += [c.message.to_dict()] + [a if k.function.name == "fetch" else a | {"content": st.stash(a["content"])} for k, a in zip(K, answer_calls(T, K))]
             return Outcome("turn_cap", s.max_turns)
         """,
+    ),
+    Right(
+        "split_history",
+        "a deep copy and a deque",
+        code="""
+        from collections import deque
+        def split_history(messages, keep):
+            import copy
+            ms = copy.deepcopy(messages)
+            n = [m["role"] for m in ms].index("user") + 1
+            old, recent = ms[n:], deque()
+            while old and (len(recent) < keep or recent[0]["role"] == "tool"):
+                recent.appendleft(old.pop())
+            return ms[:n], old, list(recent)
+        """,
+    ),
+    Right(
+        "compact",
+        "a stripped summary in tags",
+        code="""
+        def compact(client, messages, keep, instruction=SUMMARISE):
+            head, old, recent = split_history(messages, keep)
+            if not old:
+                return list(messages)
+            c = client.chat.completions.create(model=MODEL, messages=[*head, *old, {"role": "user", "content": instruction}]).choices[0]
+            text = (c.message.content or "").strip()
+            if not text or c.finish_reason == "length":
+                return list(messages)
+            return [*head, {"role": "system", "content": f"<summary>{text}</summary>"}, *recent]
+        """,
+    ),
+    Right(
+        "ResultStore",
+        "a dataclass",
+        code=r'''
+        from dataclasses import field
+        @dataclass
+        class ResultStore:
+            longest: int = 400
+            results: dict = field(default_factory=dict)
+            def stash(self, text):
+                if len(text) <= self.longest:
+                    return text
+                handle = f"result-{len(self.results) + 1}"
+                self.results[handle] = text
+                return f"[fetch({handle!r}) for all {len(text)} chars] {text[:100]}"
+            def fetch(self, handle: str, find: str = "") -> str:
+                """Read a stored result by its handle. Give `find` to get only the lines that contain it."""
+                text = self.results[handle]
+                return "\n".join(filter(lambda l: find in l, text.splitlines())) if find else text
+        ''',
+    ),
+    Right(
+        "pick_tools",
+        "the task last, and vectors sorted by index",
+        code="""
+        import heapq
+        def pick_tools(client, tools, task, most):
+            texts = [f"{n}: {inspect.getdoc(f) or ''}" for n, f in tools.items()]
+            *vs, q = (d.embedding for d in sorted(client.embeddings.create(model=EMBEDDING_MODEL, input=[*texts, task], encoding_format="float").data, key=lambda d: d.index))
+            score = dict(zip(tools, (dot(q, v) for v in vs)))
+            return {n: tools[n] for n in heapq.nlargest(most, score, key=score.get)}
+        """,
+    ),
+    Right(
+        "run_harness",
+        "one call at a time",
+        code="""
+        def run_harness(client, tools, task, settings, system=SYSTEM):
+            store = ResultStore(longest=settings.longest)
+            kit = {"fetch": store.fetch, **pick_tools(client, tools, task, most=settings.most_tools)}
+            schemas = [*map(schema_for, kit.values())]
+            ms = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+            for n in range(1, settings.max_turns + 1):
+                if sum(measure(ms, schemas).values()) > settings.budget:
+                    ms = compact(client, ms, keep=settings.keep, instruction=settings.instruction)
+                c = client.chat.completions.create(model=MODEL, messages=ms, tools=schemas).choices[0]
+                if c.finish_reason == "length": return Outcome("cut_off", n)
+                if not (calls := c.message.tool_calls): return Outcome("answered", n, c.message.content or "")
+                ms = [*ms, c.message.model_dump()]
+                for call in calls:
+                    [r] = answer_calls(kit, [call])
+                    ms.append(r if call.function.name == "fetch" else r | {"content": store.stash(r["content"])})
+            return Outcome("turn_cap", settings.max_turns)
+        """,
+    ),
+    Wrong(
+        "measure",
+        "no schemas taken to be free",
+        edit={"(json.dumps(schemas))": "(json.dumps(schemas)) if schemas else 0"},
+        says="With no schemas",
+    ),
+    Wrong(
+        "measure",
+        "the texts joined",
+        edit={"sum(map(estimate_tokens, texts))": 'estimate_tokens("".join(texts))'},
+        says="rounds up",
+    ),
+    Wrong(
+        "compact",
+        "the system message left out",
+        edit={"[*head, *old,": "[head[-1], *old,"},
+        says="lacks the system message",
+    ),
+    Wrong(
+        "compact",
+        "a transcript without the calls",
+        edit={"*old, {": '{"role": "user", "content": str([m["content"] for m in old])}, {'},
+        says="old tool call",
+    ),
+    Wrong(
+        "compact",
+        "None as content",
+        edit={"not choice.message.content": "not choice.message.content.strip()"},
+        says="content is None",
+    ),
+    Wrong(
+        "ResultStore",
+        "a repeat shares its handle",
+        edit={"len(self.results) + 1": "len({*self.results.values(), text})"},
+        says="even a repeat",
+    ),
+    Wrong(
+        "ResultStore",
+        "find stripped",
+        edit={"if find in": "if find.strip() in"},
+        says="Spaces count",
+    ),
+    Wrong(
+        "ResultStore",
+        "everything when nothing is found",
+        edit={"if find in line)": "if find in line) or self.results[handle]"},
+        says="none of them",
+    ),
+    Wrong(
+        "pick_tools",
+        "only the first line",
+        edit={"getdoc(tool)}": "getdoc(tool).splitlines()[0]}"},
+        says="whole docstring",
+    ),
+    Wrong(
+        "pick_tools",
+        "a floor",
+        edit={"[:most]}": "[:most] if scores[name] > 0}"},
+        says="Only `most`",
+    ),
+    Wrong(
+        "run_harness",
+        "errors exempt",
+        edit={'!= "fetch"': '!= "fetch" and not result["content"].startswith("Error")'},
+        says="What weigh gave",
+    ),
+    Wrong(
+        "run_harness",
+        "any name with fetch in it exempt",
+        edit={'call.function.name != "fetch"': '"fetch" not in call.function.name'},
+        says="What fetch_page gave",
+    ),
+    Wrong(
+        "run_harness",
+        "the text beside calls lost",
+        edit={"message.to_dict()": 'message.to_dict() | {"content": None}'},
+        says="whole reply",
     ),
 ]

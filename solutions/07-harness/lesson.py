@@ -240,8 +240,9 @@ def compact(client: OpenAI, messages: History, keep: int, instruction: str = SUM
     """Return the head, then one message that holds a summary of the old, then the recent.
 
     Use `split_history`. Get the summary with one request that offers no tools. It holds the head
-    and the old messages, as they are or written out as text, and ends with `instruction` in a user
-    message. Leave the recent ones out of it. The summary's role and label are up to you.
+    and the old messages, tool calls included, as they are or written out as text. It ends with
+    `instruction` in a user message. Leave the recent ones out of it. The summary's role and label
+    are up to you.
 
     If nothing is old, make no request. Then, or if the summary is empty or was cut off
     (`finish_reason` is "length"), return the history as it was. Never change `messages` itself.
