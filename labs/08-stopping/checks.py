@@ -82,6 +82,26 @@ for limit_name, field in (("time_limit", "seconds"), ("token_budget", "tokens"))
             expect(t, condition(run), name if used >= limit else None, when, AT_LEAST)
 
 
+@turn_cap.case("time_limit counts fractions of a second")
+def _(t: Trial) -> None:
+    for used in (1.25, 1.5, 1.75):
+        decision = t.get("time_limit")(1.5)(so_far(t, [[LOOK]], seconds=used))
+        wanted, when = "time_limit" if used >= 1.5 else None, f"after {used} seconds of 1.5"
+        expect(t, decision, wanted, when, "Compare the times as they are, with no rounding.")
+
+
+@turn_cap.case("each limit holds whatever the model says, and even at 0")
+def _(t: Trial) -> None:
+    for name in ("turn_cap", "time_limit", "token_budget"):
+        for answer in ("All done.", ""):
+            run = so_far(t, [[LOOK], []], tokens=2, seconds=2, answer=answer)
+            likely = "An answer may be sent back with a nudge, so the brake must still hold."
+            when = f"from {name}(2), used up by the reply {answer!r}"
+            expect(t, t.get(name)(2)(run), name, when, likely)
+        decision = t.get(name)(0)(so_far(t, [[LOOK]], tokens=2, seconds=2))
+        expect(t, decision, name, f"from {name}(0)", "A limit of 0 is used up at once.")
+
+
 first_of = lab.exercise(
     "first_of",
     points=2,
@@ -210,6 +230,22 @@ def _(t: Trial) -> None:
     t.equal(seen[-1].turns, so_far(t, turns).turns, "`run.turns`", "Run the calls, then ask.")
     likely = "Text beside a call is not an answer, and an old answer is not the latest."
     t.equal([run.answer for run in seen], [None, "All done.", None], "each `run.answer`", likely)
+    kept = ("assistant", "Let me see.") in history(model)
+    t.expect(kept, "The history lacks the text that came beside the calls. Keep the whole reply.")
+
+
+@run_until.case("records several calls to one tool, as the model wrote them")
+def _(t: Trial) -> None:
+    jug, pan = '{"product":"jug","price":3}', '{"product": "pan",  "price": 4}'
+    calls = [Call("save_price", arguments) for arguments in (jug, pan, jug, '{"product": ')]
+    model = t.model(script(Reply(calls=calls)))
+    [run] = drive(t, model, Scraper(), {1: t.get("Stop")("enough")})
+    tools, dispatch = Scraper().tools, t.get("dispatch")
+    uses = [(c.name, c.arguments, dispatch(tools, c.name, c.arguments)) for c in calls]
+    t.equal(len(run.turns[0]), len(uses), "the number of calls in the turn", "Record every call.")
+    likely = "Pair calls and results by position, and keep the text of each as it is."
+    for n, wanted in enumerate(so_far(t, [uses]).turns[0]):
+        t.equal(run.turns[0][n], wanted, f"the record of call {n + 1}", likely)
 
 
 @run_until.case("adds up the tokens and the time")
@@ -225,10 +261,11 @@ def _(t: Trial) -> None:
 @run_until.case("passes on a Nudge, after calls and after an answer")
 def _(t: Trial) -> None:
     one, two = (f"Remember item {n}." for n in t.random.sample(range(99), 2))
-    model, nudge = t.model(script(FETCH, "All done.", FETCH)), t.get("Nudge")
-    drive(t, model, Scraper(), {1: nudge(one), 2: nudge(two), 3: t.get("Stop")("enough")})
-    wanted = [("user", one), ("assistant", "All done."), ("user", two)]
-    likely = "Keep the reply, and add the nudge as a user message."
+    model, nudge = t.model(script(FETCH, "All done.", "All done.", FETCH)), t.get("Nudge")
+    nudges = {1: nudge(one), 2: nudge(two), 3: nudge(two)}
+    drive(t, model, Scraper(), {**nudges, 4: t.get("Stop")("enough")})
+    wanted = [("user", one), *[("assistant", "All done."), ("user", two)] * 2]
+    likely = "Keep the reply, and add the nudge as a user message, every time."
     t.equal(history(model)[4:], wanted, "the messages after the first result", likely)
 
 
@@ -238,6 +275,8 @@ def _(t: Trial) -> None:
     seen = drive(t, model, Scraper(), {2: t.get("Stop")("enough")})
     t.equal(seen[0].answer, "", "`run.answer` after an empty reply")
     t.equal(history(model)[-1], ("user", t.get("CARRY_ON")), "the message after the empty reply")
+    roles = [role for role, _ in history(model)[2:]]
+    t.equal(roles, ["assistant", "user"], "the later roles", "Keep an empty reply in the history.")
     model = t.model(script(Reply("", refused=True)))  # a refusal has None as its content
     [run] = drive(t, model, Scraper(), {1: t.get("Stop")("enough")})
     likely = "Its `content` is None, but an answer of None would mean that the reply had calls."
@@ -304,6 +343,23 @@ def _(t: Trial) -> None:
             expect(t, decision, None, when, f"With remind_every={every}, no reminder is due.")
         else:
             expect_nudge(t, decision, site, when, f"With remind_every={every}, a reminder is due.")
+
+
+@goal_check.case("keeps nothing from one turn or run to the next")
+def _(t: Trial) -> None:
+    left, every = "", number(t, 4, 2, 3)
+    condition = t.answer(lambda: left, every)
+    for n, turn in enumerate((1, every, 1, every, every + 1)):
+        left = f"Save {9 - n} more prices."
+        decision = condition(so_far(t, [[LOOK]] * turn))
+        likely = "The condition has been asked about other runs. Read the turns from this one."
+        when = f"on turn {turn}, with remind_every={every}"
+        expect(t, decision, None if turn % every else "Nudge", when, likely)
+        if decision is not None:
+            t.expect(left in decision.text, f"The nudge {decision.text!r} should include {left!r}.")
+    for turn in (1, 2):
+        decision = condition(so_far(t, [[]] * turn, answer="All done."))
+        expect(t, decision, "Nudge", f'for false "done" number {turn}', "Send each one back.")
 
 
 @goal_check.case("stops as soon as the world says so")
@@ -374,6 +430,9 @@ def _(t: Trial) -> None:
     turns = [[LOOK, *turn, LOOK] for turn in spelt(t, "ABC")]
     expect_story(t, turns, False, "Compare all the calls of a turn.")
     expect_story(t, [[LOOK] * 3], False, "Three calls in one turn are still one turn.")
+    for sizes in ((1, 2, 3), (3, 2, 1)):
+        likely = "Turns with different numbers of calls are not the same."
+        expect_story(t, [[LOOK] * size for size in sizes], False, likely)
     expect(t, t.answer(so_far(t, spelt(t, "AAAB"))), None, "for A A A B", "It has moved on.")
 
 
@@ -395,18 +454,24 @@ def _(t: Trial) -> None:
 
 def expect_stall(t: Trial, changes: Sequence[int], patience: int, likely: str) -> None:
     state: dict[str, list[int]] = {"rows": []}
-    t.about(f"patience={patience}; the state changes in place on turns {list(changes)}")
-    condition, last = t.get("stalled")(lambda: state, patience), max(changes, default=0) + patience
+    story = f"changes in place on turns {list(changes)}" if changes else "never changes"
+    t.about(f"patience={patience}; the state {story}")
+    given = [] if patience == 6 else [patience]  # 6 is the default
+    condition, last = t.get("stalled")(lambda: state, *given), max(changes, default=0) + patience
     for turn in range(1, last + 1):
         if turn in changes:
             state["rows"].append(turn)
         wanted = "stalled" if turn == last else None
         expect(t, condition(so_far(t, [[LOOK]] * turn)), wanted, f"on turn {turn}", likely)
+    decision = condition(so_far(t, [[LOOK]] * (last + 1)))
+    expect(t, decision, "stalled", f"on turn {last + 1} too", "Patience that has run out stays so.")
 
 
 @no_progress.case("stalled stops when its patience runs out")
 def _(t: Trial) -> None:
-    expect_stall(t, [], number(t, 6, 2, 5), "Take the first copy when `stalled` is called.")
+    likely = "Take the first copy when `stalled` is called, and count each turn since."
+    expect_stall(t, [], number(t, 3, 2, 5), likely)
+    expect_stall(t, [], 6, "Keep the default `patience` of 6.")
 
 
 @no_progress.case("stalled starts counting again after a change")
@@ -415,6 +480,16 @@ def _(t: Trial) -> None:
     likely = "Keep a deep copy, or you compare the state with itself. A change resets the count."
     expect_stall(t, [1], patience, likely)
     expect_stall(t, [patience, 2 * patience], patience, likely)
+
+
+@no_progress.case("stalled takes a return to an earlier state as a change")
+def _(t: Trial) -> None:
+    turn = 0
+    t.about("patience=2; the state goes 0, 1, 0, 1 and so on")
+    condition = t.get("stalled")(lambda: turn % 2, 2)
+    for turn in range(1, 6):
+        likely = "Compare the state after each turn with the one just before it."
+        expect(t, condition(so_far(t, [[LOOK]] * turn)), None, f"on turn {turn}", likely)
 
 
 fatal_error = lab.exercise(
@@ -449,6 +524,9 @@ def _(t: Trial) -> None:
     for use in (failed("TimeoutError", "busy"), ("fetch", "null", "Error: not an object.")):
         decision = t.answer("PermissionError")(so_far(t, [[use]]))
         expect(t, decision, None, f"for {use[2]!r}", "Only the kinds that are listed are fatal.")
+    both = so_far(t, [[failed("TimeoutError", "busy"), failed("PermissionError", "403")]])
+    when, likely = "for a fatal error after another", "Look past a recoverable error in the turn."
+    expect(t, t.answer("PermissionError")(both), "fatal_error", when, likely)
 
 
 @fatal_error.case("is not fooled by a mention, or by an earlier turn")
@@ -469,10 +547,11 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     tool = "ask_person" if t.is_lesson else "call_manager"
     arguments = json.dumps({"question": f"Is {t.random.randint(1, 99)} right?"})
-    turns = [[LOOK], [LOOK, (tool, arguments, "Sent, with no Error."), LOOK]]
+    sent = (tool, arguments, "Sent, with no Error.")
+    turns = [[LOOK], [LOOK, sent, LOOK]]
     stop = t.get("hand_over")(tool)(so_far(t, turns))
     likely = 'Look at every call of the turn. Only a result that starts with "Error" has failed.'
-    expect(t, stop, "handed_over", f"after {tool} gave {turns[1][1][2]!r}", likely)
+    expect(t, stop, "handed_over", f"after {tool} gave {sent[2]!r}", likely)
     t.expect(arguments in stop.detail, f"The detail {stop.detail!r} should include {arguments}.")
 
 
@@ -480,6 +559,12 @@ def _(t: Trial) -> None:
 def _(t: Trial) -> None:
     condition = t.get("hand_over")("ask")
     expect(t, condition(so_far(t, [[("ask_price", "{}", "4")]])), None, "for another tool")
-    broken = so_far(t, [[failed("TypeError", "no question", "ask")]])
-    expect(t, condition(broken), None, "for a call that failed", "That call reached nobody.")
+    for use in (
+        failed("TypeError", "no question", "ask"),
+        ("ask", "null", "Error: not an object."),
+    ):
+        when = f"for a call that gave {use[2]!r}"
+        expect(t, condition(so_far(t, [[use]])), None, when, "That call reached nobody.")
     expect(t, condition(so_far(t, [[("ask", "{}", "Sent.")], []])), None, "for an earlier turn")
+    both = so_far(t, [[failed("TypeError", "no question", "ask"), ("ask", "{}", "Sent.")]])
+    expect(t, condition(both), "handed_over", "when the second of two calls got through")

@@ -549,4 +549,172 @@ ATTEMPTS = [
             return HandOver(tool)
         """,
     ),
+    Right(
+        "turn_cap",
+        "a frozen dataclass",
+        code="""
+        @dataclass(frozen=True)
+        class _Limit:
+            reason: str
+            read: Callable
+            most: float
+            def __call__(self, run):
+                return Stop(self.reason) if self.read(run) >= self.most else None
+        def turn_cap(turns): return _Limit("turn_cap", lambda r: len(r.turns), turns)
+        def time_limit(seconds): return _Limit("time_limit", lambda r: r.seconds, seconds)
+        def token_budget(tokens): return _Limit("token_budget", lambda r: r.tokens, tokens)
+        """,
+    ),
+    Right(
+        "run_until",
+        "replace, and match",
+        code="""
+        from dataclasses import replace
+        def run_until(client, tools, task, condition, clock=time.monotonic, system=SYSTEM):
+            t0, run = clock(), RunSoFar(())
+            ms = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+            while True:
+                r = client.chat.completions.create(model=MODEL, messages=ms, tools=[schema_for(t) for t in tools.values()])
+                c = r.choices[0]
+                cut = c.finish_reason == "length"
+                calls = [] if cut else c.message.tool_calls or []
+                results = answer_calls(tools, calls)
+                uses = tuple(ToolUse(k.function.name, k.function.arguments, x["content"]) for k, x in zip(calls, results))
+                run = replace(run, turns=(*run.turns, uses), tokens=run.tokens + r.usage.total_tokens, seconds=clock() - t0, answer=None if calls else c.message.content or "")
+                if cut:
+                    return Stop("cut_off"), run
+                ms += [c.message if calls else {"role": "assistant", "content": run.answer}, *results]
+                match condition(run):
+                    case Stop() as s: return s, run
+                    case Nudge(text): ms.append({"role": "user", "content": text})
+                    case None if not calls: ms.append({"role": "user", "content": CARRY_ON})
+        """,
+    ),
+    Right(
+        "goal_check",
+        "a match",
+        code="""
+        def goal_check(missing, remind_every=4):
+            def decide(run):
+                match missing():
+                    case None: return Stop("goal_met")
+                    case left if run.turns[-1] == () or not len(run.turns) % remind_every: return Nudge(f"Still to do: {left}")
+            return decide
+        """,
+    ),
+    Right(
+        "no_progress",
+        "tagged arguments, and stalled as a class",
+        code="""
+        def _canon(text):
+            try: return "json", json.loads(text)
+            except ValueError: return "text", text
+        def no_progress(run):
+            ts = [[(u.name, _canon(u.arguments), u.result) for u in t] for t in run.turns[-6:]]
+            for period, times in ((1, 3), (2, 2), (3, 2)):
+                if len(ts) >= period * times and ts[-period * times:] == ts[-period:] * times:
+                    return Stop("no_progress")
+        class stalled:
+            def __init__(self, state, patience=6):
+                self.state, self.patience, self.last, self.n = state, patience, copy.deepcopy(state()), 0
+            def __call__(self, run):
+                now = copy.deepcopy(self.state())
+                self.n = self.n + 1 if now == self.last else 0
+                self.last = now
+                return Stop("stalled") if self.n >= self.patience else None
+        """,
+    ),
+    Right(
+        "fatal_error",
+        "one helper for both",
+        code="""
+        def _latest(reason, test, show):
+            return lambda run: next((Stop(reason, show(u)) for u in run.turns[-1] if test(u)), None)
+        def fatal_error(*kinds):
+            return _latest("fatal_error", lambda u: u.result.startswith(tuple(f"Error in {u.name}: {k}: " for k in kinds)), lambda u: f"Gave up: {u.result}")
+        def hand_over(tool):
+            return _latest("handed_over", lambda u: u.name == tool and not u.result.startswith("Error"), lambda u: f"{u.name}({u.arguments})")
+        """,
+    ),
+    Wrong(
+        "turn_cap",
+        "whole seconds",
+        edit={"run.seconds >=": "int(run.seconds) >="},
+        says="no rounding",
+    ),
+    Wrong(
+        "turn_cap", "0 taken for no limit", edit={">= tokens": ">= tokens > 0"}, says="limit of 0"
+    ),
+    Wrong(
+        "turn_cap",
+        "no brake after an answer",
+        edit={">= turns": ">= turns and not run.answer"},
+        says="must still hold",
+    ),
+    Wrong(
+        "run_until",
+        "the text beside calls lost",
+        edit={"[message if": '[{"role": "assistant", "tool_calls": calls} if'},
+        says="whole reply",
+    ),
+    Wrong(
+        "run_until",
+        "an empty reply dropped",
+        edit={"*results]": "*results] if calls or answer else []"},
+        says="Keep an empty reply",
+    ),
+    Wrong(
+        "run_until",
+        "results paired by name",
+        edit={
+            'result["content"])': '{c.function.name: r["content"] for c, r in zip(calls, results)}[call.function.name])'
+        },
+        says="by position",
+    ),
+    Wrong(
+        "goal_check",
+        "a count of its own",
+        edit={
+            "    def decide(": "    asked = []\n\n    def decide(",
+            "        left = missing()": "        left = missing()\n        asked.append(run)",
+            "len(run.turns) %": "len(asked) %",
+        },
+        says="other runs",
+    ),
+    Wrong(
+        "no_progress",
+        "a turn as a set of calls",
+        edit={
+            "[key(use) for use in turn]": "[key(use) for n, use in enumerate(turn) if use not in turn[:n]]"
+        },
+        says="numbers of calls",
+    ),
+    Wrong(
+        "no_progress",
+        "stalled speaks only once",
+        edit={">= patience": "== patience"},
+        says="stays so",
+    ),
+    Wrong(
+        "no_progress",
+        "any earlier state taken for no change",
+        edit={
+            "before, idle = copy.deepcopy(state()), 0": "before, idle = [copy.deepcopy(state())], 0",
+            "now == before": "now in before",
+            "before = now": "before.append(now)",
+        },
+        says="just before it",
+    ),
+    Wrong(
+        "fatal_error",
+        "only an exception fails a hand-over",
+        edit={'startswith("Error")': 'startswith("Error in")'},
+        says="reached nobody",
+    ),
+    Wrong(
+        "no_progress",
+        "another default",
+        edit={"patience: int = 6": "patience: int = 5"},
+        says="default `patience`",
+    ),
 ]

@@ -445,7 +445,7 @@ def no_progress(run: RunSoFar) -> Stop | None:
 
 def stalled(state: Callable[[], object], patience: int = 6) -> Condition:
     """Return a condition, to be asked once a turn, that gives a Stop with the reason "stalled" once
-    `patience` turns in a row have left `state()` as it was before them, and otherwise None.
+    `patience` turns in a row have each left `state()` unchanged, and otherwise None.
 
     The first turn is compared with the state at the time when `stalled` is called. `state()` may
     return the same dict or list each time, changed in place at any depth: see `copy.deepcopy`.
