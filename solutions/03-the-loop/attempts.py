@@ -378,8 +378,8 @@ ATTEMPTS = [
     ),
     Wrong(
         "run_loop",
-        "a cap of 30 turns",
-        edit={"while True": "for _ in range(30)"},
+        "a cap of 20 turns",
+        edit={"while True": "for _ in range(20)"},
         says="do not limit the number of turns",
     ),
     Wrong(

@@ -143,8 +143,8 @@ def run_loop(client: OpenAI, tools: Tools, task: str) -> str:
     """Work on the task until a reply has no tool calls, and return that reply's text.
 
     Every request offers all the tools and holds the whole history: the task as a user message,
-    then each reply followed by the results of its calls. You may add a system message.
-    Do not limit the number of turns yet.
+    then each reply, with both its text and its calls, followed by the results of those calls.
+    You may add a system message. Do not limit the number of turns yet.
     """
     ### BEGIN SOLUTION
     schemas = [schema_for(tool) for tool in tools.values()]
