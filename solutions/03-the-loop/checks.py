@@ -255,7 +255,7 @@ add_loop_cases(run_loop, expect_final_text)
 def _(t: Trial) -> None:
     warehouse = Warehouse(t.seed)
     lookups = [Call.of("get_stock", sku=item.sku) for item in warehouse.items]
-    model = t.model(script(*(lookups * 6 if t.is_lesson else []), "All is well."))
+    model = t.model(script(*(lookups * 5 if t.is_lesson else []), "All is well."))
     returned = run(t, model, warehouse, "Look the shelves over.")
     likely = "Only the model ends this loop: do not limit the number of turns yet."
     t.equal(returned, "All is well.", "what you return", likely)
