@@ -61,13 +61,13 @@ class Exercise:
 
     def _failed(self, headline: str, ending: Ending, trial: Trial) -> Verdict:
         paragraphs = [f"{headline} ({trial.description})" if trial.description else headline]
-        for earlier in self.needs:
-            if not earlier.judge(trial.namespace, [trial.seed]).passed:
-                paragraphs.append(
-                    f"{BUILDS_ON} `{earlier.name}`, which does not pass yet. "
-                    "Mend that first: your code here may be right."
-                )
-                break
+        if unmet := [e for e in self.needs if not e.judge(trial.namespace, [trial.seed]).passed]:
+            names = " and ".join(f"`{earlier.name}`" for earlier in unmet)
+            verb, them = ("do", "those") if len(unmet) > 1 else ("does", "that")
+            paragraphs.append(
+                f"{BUILDS_ON} {names}, which {verb} not pass yet. "
+                f"Mend {them} first: your code here may be right."
+            )
         return self._verdict("failed", "\n\n".join([*paragraphs, explain(ending, trial)]))
 
     def _not_attempted(self, advice: str) -> Verdict:

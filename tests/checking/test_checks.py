@@ -104,6 +104,13 @@ def test_a_failure_caused_by_an_earlier_exercise_says_so(lab):
     assert 'turn 1  "Hello."' in verdict.message
 
 
+def test_every_earlier_exercise_that_fails_is_named(lab):
+    last = lab.exercise("last", points=1, hints=[], needs=list(lab.exercises.values()))
+    last.case("fails")(lambda t: t.fail("No."))
+    verdict = lab.judge("last", notebook("double = greet = last = lambda value: None"))
+    assert "builds on `double` and `greet`, which do not pass yet" in verdict.message
+
+
 @pytest.mark.parametrize("caught", ["Exception", "BaseException"])
 def test_a_loop_that_calls_the_model_without_end_is_stopped(lab, caught):
     names = notebook(f"""
