@@ -428,7 +428,11 @@ def _(t: Trial) -> None:
     t.about(f"a model that always writes {step!r}, max_steps={cap}")
     model = t.model(lambda conversation: Reply(step))
     outcome = react(t, model, Almanac(t.seed), **options)
-    t.equal(len(model.exchanges), cap, "the number of requests", "Every request is a step.")
+    early = outcome.reason == "answered" and len(model.exchanges) == 1
+    likely = (
+        "Only an action whose tool is `finish` ends it." if early else "Every request is a step."
+    )
+    t.equal(len(model.exchanges), cap, "the number of requests", likely)
     t.equal(outcome.reason, "turn_cap", "the reason", "A run that hit the cap is not a success.")
     t.equal(outcome.answer, None, "`answer`")
 
@@ -457,7 +461,8 @@ def _(t: Trial) -> None:
     days = almanac.days_until(almanac.date)
     answer = f"Days until {almanac.date}: {days}. It is {almanac.weather}."
     sources = [almanac.question, str(days), almanac.weather]
-    expect_flags(t, answer, sources, [], "Read every source. A full stop is not a decimal part.")
+    likely = "Read every source, each by itself. A full stop is not a decimal part."
+    expect_flags(t, answer, sources, [], likely)
     expect_flags(t, "I do not know.", [], [], "")
 
 

@@ -214,7 +214,7 @@ def expect_error(t: Trial, state: Any, move: Any, shows: str) -> None:
     t.equal(len(after.log), len(state.log) + 1, "the length of the log", "Record failures too.")
     result = after.log[-1].result
     t.expect(
-        isinstance(result, str) and result.startswith("Error") and shows in result,
+        isinstance(result, str) and result.startswith("Error") and shows in result.lower(),
         f'Expected a result that starts with "Error"{shows and f" and includes {shows!r}"}, '
         f"but it was {result!r}.",
     )
@@ -546,5 +546,5 @@ def _(t: Trial) -> None:
 @fork.case("refuses an iteration that the timeline does not have")
 def _(t: Trial) -> None:
     for iteration in (0, -1, -3, -5, 6, 9):
-        t.about(f"iteration {iteration} of 5")
+        t.about(f"iteration {iteration} of 5, which should raise ValueError")
         refusal(t, "Iterations run from 1 to 5 here.", timeline_of(t), iteration, "1 jar")

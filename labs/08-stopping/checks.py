@@ -265,7 +265,7 @@ def _(t: Trial) -> None:
     nudges = {1: nudge(one), 2: nudge(two), 3: nudge(two)}
     drive(t, model, Scraper(), {**nudges, 4: t.get("Stop")("enough")})
     wanted = [("user", one), *[("assistant", "All done."), ("user", two)] * 2]
-    likely = "Keep the reply, and add the nudge as a user message, every time."
+    likely = "Keep the reply, and add the nudge as a user message every time, with no CARRY_ON."
     t.equal(history(model)[4:], wanted, "the messages after the first result", likely)
 
 
@@ -356,7 +356,8 @@ def _(t: Trial) -> None:
         when = f"on turn {turn}, with remind_every={every}"
         expect(t, decision, None if turn % every else "Nudge", when, likely)
         if decision is not None:
-            t.expect(left in decision.text, f"The nudge {decision.text!r} should include {left!r}.")
+            stale = f"The nudge {decision.text!r} should include {left!r}."
+            t.expect(left in decision.text, f"{stale} Call `missing()` afresh on every turn.")
     for turn in (1, 2):
         decision = condition(so_far(t, [[]] * turn, answer="All done."))
         expect(t, decision, "Nudge", f'for false "done" number {turn}', "Send each one back.")
@@ -535,7 +536,7 @@ def _(t: Trial) -> None:
     for use in (
         ("fetch", "{}", f"From our help page: {real[2]}"),
         ("fetch", "{}", "Help: PermissionError: what it means"),
-        failed("TimeoutError", "not a PermissionError: try later"),
+        failed("TimeoutError", "the proxy said: PermissionError: try later"),
         failed("PermissionErrorPage", "slow"),
     ):
         likely = "Match the whole opening of the result, from its start."

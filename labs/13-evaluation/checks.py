@@ -54,8 +54,9 @@ def _(t: Trial) -> None:
 @succeeded.case("fails a job that is half done")
 def _(t: Trial) -> None:
     task = tasks_in(t.seed)[1]
+    likely = 'Every item needs the verdict "PASS". Compare with it: any verdict counts as true.'
     for orders in ([], needs_of(task)[:1], needs_of(task)[1:]):
-        expect_judged(t, task, orders, False, 'Every item needs the verdict "PASS".')
+        expect_judged(t, task, orders, False, likely)
 
 
 @succeeded.case("fails wrong and repeated orders")
@@ -97,25 +98,33 @@ evaluate = lab.exercise(
 
 
 def run_suite(
-    t: Trial, *, works: bool, says: str | None, crashes: bool = False
+    t: Trial, *, works: bool, says: str | None, crashes: Sequence[int] = ()
 ) -> tuple[list[Record], list[str]]:
-    """Evaluate a harness that makes one request. Return the records, and its first order ids."""
+    """Evaluate a harness that makes one request. Return the records, and its first order ids.
+
+    It raises in the trials that `crashes` lists, counting from 0.
+    """
     tasks = tasks_in(t.seed)[:2]
     seeds = [1, 0] if t.is_lesson else [t.random.randint(50, 99), t.random.randint(2, 49)]
     by_prompt = {task.prompt: task for task in tasks}
+    trials = [(task.prompt, f"Seed {seed}.") for task in tasks for seed in seeds]
     first_ids: list[str] = []
 
     def harness(client: Any, tools: Any, prompt: str) -> str | None:
         t.expect(isinstance(prompt, str) and prompt in by_prompt, "Pass on `task.prompt` as it is.")
-        client.chat.completions.create(model="any", messages=[{"role": "user", "content": prompt}])
-        placed = [tools[ORDER](*need) for need in needs_of(by_prompt[prompt]) if works]
+        question = {"role": "user", "content": prompt}
+        said = client.chat.completions.create(model="any", messages=[question]).choices[0].message
+        try:
+            placed = [tools[ORDER](*need) for need in needs_of(by_prompt[prompt]) if works]
+        except LookupError as error:
+            t.fail(f"{error} This is not the task's world: make it with `task.new_warehouse()`.")
         first_ids.extend(order["order_id"] for order in placed[:1])
-        if crashes and prompt == tasks[0].prompt:
+        if (prompt, said.content) in [trials[number] for number in crashes]:
             raise KeyError("a bug in the harness")
         return says
 
     def new_model(seed: int) -> MockModel:
-        return t.model(script("Hello."), seed=seed)
+        return t.model(script(f"Seed {seed}."), seed=seed)
 
     results = t.answer(harness, tasks, list(seeds), new_model)
     t.expect(isinstance(results, dict), f"Expected a dict, but got a {type(results).__name__}.")
@@ -157,10 +166,10 @@ def _(t: Trial) -> None:
 
 @evaluate.case("counts a crash as a failure, and goes on")
 def _(t: Trial) -> None:
-    t.about("the harness orders correctly, then raises KeyError on the first task")
-    records, _ = run_suite(t, works=True, says="Ordered.", crashes=True)
-    expected = [(False, None)] * 2 + [(True, "Ordered.")] * 2
-    likely = "A trial that crashed has failed, whatever it ordered."
+    t.about("the harness orders correctly, but raises KeyError in the first trial and the last")
+    records, _ = run_suite(t, works=True, says="Ordered.", crashes=[0, 3])
+    expected = [(False, None), (True, "Ordered."), (True, "Ordered."), (False, None)]
+    likely = "A trial that crashed has failed, whatever it ordered, and its answer is None."
     t.equal([(r.passed, r.answer) for r in records], expected, "the marks and answers", likely)
 
 

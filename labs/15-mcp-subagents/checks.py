@@ -186,7 +186,10 @@ async def _(t: Trial) -> None:
     for texts in ([row, row], ["", row, ""], [""]):
         t.about(f"text blocks that hold {texts}")
         result["content"] = list(map(said, texts))
-        likely = "Every text block gives just its text, even if that is empty, spaced or a repeat."
+        likely = (
+            "Every text block gives just its text, even if that is empty, spaced or a repeat. "
+            "Structured content is only for a result with no blocks."
+        )
         t.equal(await remote_text(t, lambda _: result), "\n".join(texts), "the text", likely)
 
 

@@ -481,4 +481,7 @@ ATTEMPTS = [
             return line.model_copy()
         """,
     ),
+    Wrong(
+        "ask_within", "CutOff returned", edit={"raise CutOff": "return CutOff"}, says="Use `raise`"
+    ),
 ]

@@ -230,7 +230,9 @@ def _(t: Trial) -> None:
     model = t.model(script(Reply(f"Order {t.random.randint(5, 90)} now.", truncated=True)))
     trusted = "The reply was cut off, but you trusted it. Only `finish_reason` shows the cut."
     with t.raises(t.get("CutOff"), trusted):
-        t.answer(model.client(), "What should I order?", 30)
+        returned = t.answer(model.client(), "What should I order?", 30)
+        kinds = (returned, type(returned))
+        t.expect(t.get("CutOff") not in kinds, "You returned CutOff. Use `raise` instead.")
     requests(t, model, 1)
 
 

@@ -585,4 +585,10 @@ ATTEMPTS = [
             return first
         """,
     ),
+    Wrong(
+        "round_trip",
+        "text taken for the end",
+        edit={"if not message.tool_calls": "if message.content"},
+        says="whatever its text",
+    ),
 ]

@@ -67,7 +67,7 @@ def _(t: Trial) -> None:
 
 @order_schema.case("requires both parameters")
 def _(t: Trial) -> None:
-    likely = "The model may leave out whatever is not required."
+    likely = "The model may leave out whatever is not required. The list goes inside `parameters`."
     expect_required(t, as_offered(t, t.answer()), ["sku", "quantity"], likely)
 
 
@@ -363,7 +363,8 @@ def trip(t: Trial, model: MockModel, tools: Mapping[str, object], question: str,
         offered = sorted(tool.name for tool in sent.tools) if sent else []
         t.equal(offered, sorted(tools), f"the tools offered in request {number}")
         t.expect(sent and question in sent.text, f"Request {number} does not hold the question.")
-    t.equal(len(model.exchanges), calls, "the number of calls to the model")
+    likely = "Make a second one exactly when the first reply has `tool_calls`, whatever its text."
+    t.equal(len(model.exchanges), calls, "the number of calls to the model", likely)
     t.expect(hasattr(message, "tool_calls"), f"Expected a message, but you returned {message!r}.")
     reply = model.exchanges[-1].reply
     t.equal(
@@ -401,7 +402,7 @@ def _(t: Trial) -> None:
 @round_trip.case("sends an error back to the model")
 def _(t: Trial) -> None:
     sku = f"ZZ-{t.random.randint(100, 999)}"
-    model = t.model(script(Reply("Let me look.", [Call.of("get_stock", sku=sku)]), "Not found."))
+    model = t.model(script(Call.of("get_stock", sku=sku), "Not found."))
     trip(t, model, Warehouse().tools, f"How many {sku} do we have?", calls=2)
     t.expect(sku in result_sent(t, model), "The tool's error did not reach the model.")
 

@@ -517,4 +517,12 @@ ATTEMPTS = [
             return "PASS"
         """,
     ),
+    Wrong(
+        "answer_calls",
+        "encoded twice",
+        edit={
+            "dispatch(tools, call.function.name, call.function.arguments)": "json.dumps(dispatch(tools, call.function.name, call.function.arguments))"
+        },
+        says="encoded twice",
+    ),
 ]

@@ -56,6 +56,10 @@ def expect_answers(t: Trial, warehouse: Warehouse, *calls: tuple[Call, object]) 
             isinstance(content, str) and str(shown) in content,
             f"Expected the content to be text that shows {shown}, but it was {content!r}.",
         )
+        t.expect(
+            not str(content).startswith('"'),
+            f"The content {content!r} is encoded twice. `dispatch` gives text already.",
+        )
 
 
 @answer_calls.case("answers one call")

@@ -97,7 +97,7 @@ show_loop(
 # Start with the right-hand half. A reply may hold several calls, and the API wants an answer to
 # every one before it will go on. Each call has `.id`, `.function.name` and `.function.arguments`.
 # Its answer is a dict with the `role` `"tool"`, the call's id as `tool_call_id`, and the result as
-# `content`.
+# `content`. That must be text, which is what `dispatch` returns: do not encode it again.
 #
 # ### Exercise 1: answer_calls
 

@@ -207,7 +207,7 @@ ATTEMPTS = [
         "run_react",
         "any mention of finish ends the run",
         edit={'action.tool == "finish"': '"finish" in step'},
-        says="Every request is a step",
+        says="whose tool is `finish`",
     ),
     Wrong(
         "run_react",

@@ -453,6 +453,7 @@ def ungrounded(answer: str, sources: Sequence[str]) -> list[str]:
 
     A number is a run of digits, with its minus sign and its decimal part if it has them: "170",
     "-4", "98.6". Compare them in full, as text: a source that says 170 does not back 17 or -170.
+    You may count any hyphen before a digit as a minus sign.
     """
     ### BEGIN SOLUTION
     number = re.compile(r"-?\d+(?:\.\d+)?")

@@ -603,4 +603,9 @@ ATTEMPTS = [
         edit={"*earlier, event = state.log": "*earlier, event = state.log[:iteration]"},
         says="end of its log",
     ),
+    Right(
+        "finalize_task",
+        "the fields with capitals",
+        edit={"', '.join(missing)": "', '.join(missing).title()"},
+    ),
 ]

@@ -450,8 +450,8 @@ show_trace(model)
 
 # %% [markdown]
 # It saw that the quantity was missing, asked, recorded both fields and finalised. Step through the
-# turns: every request has just two messages, and the second is the state. The trace says "no result
-# sent back" because no tool message is ever sent. Each result travels in the log.
+# turns. If you wrote the state out as one message, no request has more messages than the first, and
+# the trace says "no result sent back": each result travels in the log, not in a tool message.
 #
 # `drive` did not change by a line. Here are both planners with a user whose first answer is no use.
 # Then try `hasty_assistant` in place of `assistant`: it tries to finalise at once, and your rule

@@ -370,8 +370,14 @@ def _(t: Trial) -> None:
     with store(t) as db:
         rows = db.execute("SELECT user, topic, text FROM memories").fetchall()
     t.equal([each[:2] for each in rows], [(user, "last book_dock")], "the users and topics saved")
-    for shown in ("book_dock", str(dock), "Swift", book_dock(dock, "")):
-        t.expect(shown in rows[0][2], f"Expected the text to show {shown}: it was {rows[0][2]!r}.")
+    for shown, what in [
+        ("book_dock", "the tool's name"),
+        (str(dock), "an argument's value"),
+        ("Swift", "an argument's value"),
+        (book_dock(dock, ""), "the result"),
+    ]:
+        text = rows[0][2]
+        t.expect(shown in text, f"Expected the text to show {shown}, {what}: it was {text!r}.")
 
 
 @journalled.case("records any values, even empty ones and those that JSON has no form for")
@@ -486,9 +492,11 @@ def _(t: Trial) -> None:
         recall = t.answer(db, mine.buyer)["recall"]
         t.answer(db, theirs.buyer)
         found, nothing = recall(query=mine.item.sku), recall(query="umbrellas")
+    t.about("two memories fit, and each has a topic and a text")
     for shown in (mine.topic, mine.text, *also[1:]):
         holds = isinstance(found, str) and shown in found
         t.expect(holds, f"Expected a string that shows {shown!r}, but recall returned {found!r}.")
+    t.about("")
     t.expect(theirs.text not in found, f"recall returned {theirs.buyer}'s rule. {OTHER_USER}")
     t.expect(near_miss(mine)[2] not in found, "Return only what `search` finds.")
     says_so = isinstance(nothing, str) and nothing.strip() and mine.text not in nothing

@@ -717,4 +717,12 @@ ATTEMPTS = [
         edit={"patience: int = 6": "patience: int = 5"},
         says="default `patience`",
     ),
+    Wrong(
+        "fatal_error",
+        "the kind anywhere in an error",
+        edit={
+            'startswith(f"Error in {use.name}: {kind}: ")': 'startswith("Error") and f": {kind}: " in use.result'
+        },
+        says="whole opening",
+    ),
 ]

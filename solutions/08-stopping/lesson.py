@@ -557,7 +557,8 @@ def hand_over(tool: str) -> Condition:
 #
 # You now have every part. The panel below runs your `run_until` with your conditions, each time
 # that you change a control. Choose a trouble for the site, and the conditions that guard against
-# it. If none has stopped the run after 40 turns, the panel pulls the plug.
+# it. If none has stopped the run after 40 turns, the panel pulls the plug. Its model never
+# claims a false success, so here `final_answer` is safe beside `goal_check`.
 
 # %% [markdown] predict=true
 # On "endless pages", every fetch succeeds and offers a new next page, with no prices on it. With

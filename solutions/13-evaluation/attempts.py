@@ -619,4 +619,29 @@ ATTEMPTS = [
         edit={"if passes else": "if passes and spent else"},
         says="cost nothing",
     ),
+    Wrong(
+        "evaluate",
+        "a crash keeps the last answer",
+        code="""
+        def evaluate(harness, tasks, seeds, new_model=seeded_model):
+            results, answer = {task.name: [] for task in tasks}, None
+            for task in tasks:
+                for seed in seeds:
+                    world, model = task.new_warehouse(), new_model(seed)
+                    try:
+                        answer = harness(model.client(), world.tools, task.prompt)
+                        passed = succeeded(task, world)
+                    except Exception:
+                        passed = False
+                    results[task.name].append(Record(task, seed, passed, answer, model.exchanges))
+            return results
+        """,
+        says="its answer is None",
+    ),
+    Wrong(
+        "evaluate",
+        "the default warehouse",
+        edit={"task.new_warehouse()": "type(task.new_warehouse())()"},
+        says="not the task's world",
+    ),
 ]

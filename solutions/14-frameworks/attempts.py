@@ -612,4 +612,12 @@ ATTEMPTS = [
         edit={"replies[-1].text": "[r.text for r in replies if r.text][-1]"},
         says="even an empty one",
     ),
+    Wrong(
+        "answer_items",
+        "encoded twice",
+        edit={
+            "dispatch(tools, item.name, item.arguments)": "json.dumps(dispatch(tools, item.name, item.arguments))"
+        },
+        says="encoded twice",
+    ),
 ]

@@ -142,6 +142,8 @@ def expect_answers(
             f"Expected the output for {item.call_id} to be text that shows {shown}, but it was "
             f"{text!r}. Pair each result with the call that asked for it.",
         )
+        twice = f"The output {text!r} is encoded twice. `dispatch` gives text already."
+        t.expect(not str(text).startswith('"'), twice)
         t.equal(sorted(answer), ["call_id", "output", "type"], "the keys of an answer")
 
 

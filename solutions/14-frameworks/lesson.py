@@ -178,7 +178,7 @@ show_table(
 # `.arguments` and *two* ids: `.id` names the item itself, and `.call_id` names the call.
 #
 # The answer to a call is an item of your own, a dict with three keys: `type`, which is
-# `"function_call_output"`, then `call_id`, and `output`, which is the result as text.
+# `"function_call_output"`, then `call_id`, and `output`, which is the text from `dispatch`.
 #
 # Some models work a problem through before they reply. They add `reasoning` items, which hold that
 # working in a form that you cannot read. The mock makes none, so the checks slip some in.

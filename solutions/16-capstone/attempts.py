@@ -456,8 +456,9 @@ ATTEMPTS = [
 
         def run_job(client, tools, job, db, approve, sleep=time.sleep):
             retry = functools.partial(with_retries, sleep=sleep, rng=Random())
-            writes = {n: journalled(f, db, job.user) for n, f in tools.items() if n not in job.read_only}
-            inner = offloaded(steady_tools({**tools, **writes}, job, retry), job.longest)
+            steady = steady_tools(tools, job, retry)
+            writes = {n: journalled(f, db, job.user) for n, f in steady.items() if n not in job.read_only}
+            inner = offloaded({**steady, **writes}, job.longest)
             outer = approved(inner, dataclasses.replace(job, read_only=[*job.read_only, "fetch"]), approve)
             system = briefing(db, job.user, job.task)
             return run_steady(client, outer, job.task, stops(job), retry, time.monotonic, system)
@@ -814,5 +815,26 @@ ATTEMPTS = [
                 return write
             return {n: t if n in job.read_only else guard(n, t) for n, t in tools.items()}
         """,
+    ),
+    Wrong(
+        "briefing",
+        "no floor",
+        edit={"search(db, user, task)": "search(db, user, task, floor=0)"},
+        says="nor found by `search`",
+    ),
+    Wrong(
+        "briefing",
+        "a higher limit",
+        edit={"search(db, user, task)": "search(db, user, task, limit=10)"},
+        says="three by default",
+    ),
+    Wrong(
+        "run_job",
+        "the journal inside the retries",
+        edit={
+            "steady_tools(tools, job, retry).items()": "tools.items()",
+            "approved(tools, job": "approved(steady_tools(tools, job, retry), job",
+        },
+        says="holds the key",
     ),
 ]

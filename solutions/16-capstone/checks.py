@@ -140,6 +140,17 @@ def _(t: Trial) -> None:
     expect_notes(t, t.answer(db, "carla", world.task), [], [*rules.values()])
 
 
+@briefing.case("leaves `search` its default floor and limit")
+def _(t: Trial) -> None:
+    task = "Book the cheapest morning flight from Oslo to Lima."
+    weak = "Book the dentist for Tuesday."
+    expect_notes(t, t.answer(store(t, [("ben", "teeth", weak)]), "ben", task), [], [weak])
+    notes = [f"{task} Reference {number}." for number in range(5)]
+    system = t.answer(store(t, [("ben", note[-12:], note) for note in notes]), "ben", task)
+    likely = "Five match the task, and `search` returns three by default."
+    t.equal(sum(note in system for note in notes), 3, "the number of notes sent", likely)
+
+
 @briefing.case("tells capitals from small letters")
 def _(t: Trial) -> None:
     memories = [("ben", "Rule: meals", "Order the fish."), ("Ben", "rule: seats", "Sit in front.")]
@@ -216,7 +227,9 @@ def _(t: Trial) -> None:
     required = schema["parameters"]["required"]
     t.equal(required, ["handle"], "the required parameters of `fetch`", "`find` has a default.")
     tools["echo"](text="a" * longest + "\n" + "b" * (longest + 1))
+    t.about(f"longest={longest}, and `find` matches one line of exactly that length")
     t.equal(tools["fetch"](handle="result-1", find="a"), "a" * longest, "a fetch that just fits")
+    t.about(f"longest={longest}, and `find` matches one line of {longest + 1} characters")
     try:
         tools["fetch"](handle="result-1", find="b")
     except ValueError as error:
@@ -270,6 +283,7 @@ def _(t: Trial) -> None:
     left = world.missing() or ""
     stop = run_stops(t, world, model)
     expect_booked(t, world, "The model's word is not enough. Ask `job.missing()`.")
+    expect_stop(t, stop, "done", "The flight was booked. Ask `job.missing()` afresh each time.")
     expect_told(t, stop, model)
     nudges = user_messages(model)[1:]
     t.equal(len(nudges), 1, "the number of nudges", "Nudge only after a reply with no calls.")
@@ -305,7 +319,7 @@ def _(t: Trial) -> None:
         t.about(str(limits))
         stop = run_stops(t, world, model, **limits)
         expect_stop(t, stop, reason, "Take the limits from `job`, in the docstring's order.")
-        expect_requests(t, model, turns)
+        expect_requests(t, model, turns, "A limit that is used up beats a nudge.")
 
 
 @stops.case("gives the first reason when all four limits apply")
@@ -678,6 +692,12 @@ def _(t: Trial) -> None:
     do_job(t, world, model, db)
     saved = db.execute("SELECT user, topic FROM memories").fetchall()
     t.equal(saved, [(world.user, "last book_flight")], "the memories", "Journal the writes only.")
+    [text] = db.execute("SELECT text FROM memories").fetchone()
+    t.expect(
+        "idempotency_key" not in text,
+        f"The memory {text!r} holds the key, which a later briefing would send to the model. "
+        "`journalled` goes outside `steady_tools`.",
+    )
 
 
 @run_job.case("remembers the whole of a long result")

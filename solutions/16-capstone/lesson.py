@@ -595,8 +595,8 @@ def run_job(
     - Requests and tools are retried by `with_retries`, with its default limits and this `sleep`.
     - A write is put to `approve` once, with the model's own arguments, and counts once, however
       many tries it takes. Nobody is asked about a read or a fetch.
-    - Each write that returns is `journalled` for `job.user`, with its whole result. Nothing else
-      is saved.
+    - Each write that returns is `journalled` for `job.user`, with the model's own arguments and its
+      whole result. Nothing else is saved.
     """
     ### BEGIN SOLUTION
     retry = functools.partial(with_retries, sleep=sleep, rng=Random())
