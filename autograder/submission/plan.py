@@ -81,7 +81,8 @@ def _restoring(steps: Sequence[Step], work: Work, exercise: str) -> list[Step]:
 def _earlier_plans(steps: Sequence[Step], exercise: str) -> Iterator[list[Step]]:
     """The plan without an experiment lower down that changed something the answer relies on."""
     relied_on = _with_their_needs({exercise}, steps)
-    home: dict[str, Cell] = {}  # of each name: the cell that first binds it
+    # Of each name: the cell that first binds it, or None for Python's own.
+    home: dict[str, Cell | None] = dict.fromkeys(vars(builtins))
     cuts: dict[Cell, int] = {}
     for position, step in enumerate(steps):
         is_code = step.author is not Author.COURSE and not step.statement.is_import
@@ -91,7 +92,7 @@ def _earlier_plans(steps: Sequence[Step], exercise: str) -> Iterator[list[Step]]
         for name in step.statement.binds:
             home.setdefault(name, step.cell)
     for cut in list(cuts.values())[-MAX_EARLIER_TRIES:]:
-        bound = set[str]().union(*(step.statement.binds for step in steps[:cut]))
+        bound = set(vars(builtins)).union(*(step.statement.binds for step in steps[:cut]))
         yield [*steps[:cut], *(step for step in steps[cut:] if not step.statement.changes & bound)]
 
 

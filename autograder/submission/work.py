@@ -11,7 +11,7 @@ from autograder.errors import UnusableInput
 from autograder.submission.code import parse_code
 from autograder.submission.saved import Cell, Notebook
 from autograder.submission.starter import Starter, name, role
-from autograder.submission.written import written_pieces
+from autograder.submission.written import holds_code, written_pieces
 
 RESTORED = {Role.SETUP: "set-up", Role.GIVEN: "given", Role.CHECK: "check"}
 
@@ -173,7 +173,8 @@ class _Matching:
             return
         joined = Cell("markdown", "\n\n".join(dict.fromkeys(pieces.values())))
         self.cells.insert(self.cells.index(next(iter(pieces))), joined)
-        self.copies.update(own & pieces.keys(), [in_place] if in_place else [])
+        moved = [cell for cell in own & pieces.keys() if not holds_code(cell)]
+        self.copies.update(moved, [in_place] if in_place else [])
         self.version[slot] = joined
         if any(each.grade_id for each in self.cells):
             self.repairs.append("the written answer, or part of it, was in another cell")

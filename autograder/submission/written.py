@@ -10,6 +10,9 @@ from autograder.submission.code import parse_code
 from autograder.submission.saved import Cell
 from autograder.submission.starter import role
 
+COMMENT_MARK = re.compile(r"(?m)^#+ ?")  # which markdown would show as a heading
+SENTENCE = re.compile(r"\b(?:\w+[,;:]? ){4}\w")
+
 
 def written_pieces(
     slot: Cell,
@@ -46,18 +49,49 @@ def written_pieces(
         beside.append(in_place)
     just_above = list(takewhile(lambda cell: cell not in others, reversed(cells[:start])))[::-1]
     further_below = [cell for cell in cells[start:] if cell.kind != "code"]
-    return pieces(beside) or pieces([*just_above, *further_below])
+    found = pieces(beside) or pieces([*just_above, *further_below])
+    return found or _stray_sentences(trusted, cells, version, own)
+
+
+def _stray_sentences(
+    trusted: Sequence[Cell],
+    cells: Sequence[Cell],
+    version: Mapping[Cell, Cell],
+    own: Collection[Cell],
+) -> dict[Cell, str]:
+    """What was added after the last check and reads as a sentence, even in among code."""
+    ours = {line.strip() for cell in trusted for line in cell.source.splitlines()} - {""}
+    checks = [cells.index(version[c]) for c in trusted if role(c) is Role.CHECK and c in version]
+    theirs = {*own, *version.values()}
+    found = {}
+    for cell in cells[max(checks, default=len(cells)) + 1 :]:
+        added = _without(cell.source, ours)
+        # Lessons invite changes to a demo's prompts, so in a demo only a comment counts.
+        opening = "" if cell.kind != "code" else "[#\"'%]" if cell in own else "#"
+        start = re.search(opening, added)
+        if cell in theirs and start and SENTENCE.search(added, start.start()):
+            found[cell] = COMMENT_MARK.sub("", added)
+    return found
+
+
+def holds_code(cell: Cell) -> bool:
+    """Whether a cell does more than hold text, as a comment, a string or plain words."""
+    if cell.kind != "code":
+        return False
+    code = parse_code(cell.source)
+    return bool(code.defines) or not all(_is_string(each.node) for each in code.statements)
 
 
 def _added_prose(cell: Cell, asked: Collection[str]) -> str:
     """What a cell says beyond the course's own lines. A code cell counts if it holds no code."""
-    source = cell.source
-    if cell.kind == "code":
-        code = parse_code(source)
-        if code.defines or not all(_is_string(statement.node) for statement in code.statements):
-            return ""
-        source = re.sub(r"(?m)^#+ ?", "", source)  # which markdown would show as a heading
-    return "\n".join(line for line in source.splitlines() if line.strip() not in asked).strip()
+    if holds_code(cell):
+        return ""
+    source = COMMENT_MARK.sub("", cell.source) if cell.kind == "code" else cell.source
+    return _without(source, asked)
+
+
+def _without(source: str, lines: Collection[str]) -> str:
+    return "\n".join(line for line in source.splitlines() if line.strip() not in lines).strip()
 
 
 def _is_string(node: ast.stmt) -> bool:

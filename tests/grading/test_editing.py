@@ -114,6 +114,12 @@ EDITS = {
         lambda b: b.put("answer-double", "def double(n): return sum([n, n])").add("sum = 0"),
         None,
     ),
+    "a builtin shadowed in a later answer cell": (
+        lambda b: b.put("answer-double", "def double(n): return sum([n, n])").append(
+            "answer-negate", "sum = 0\nsum += negate(1)"
+        ),
+        None,
+    ),
     "drafts left below two answers": (
         lambda b: b.add("def double(n): return 0", "check-double").add(
             "def quadruple(n): return 0", "check-quadruple"
@@ -243,6 +249,33 @@ def test_cells_in_any_order_with_any_of_the_courses_deleted(right, starter, laun
 )
 def test_a_written_answer_is_found_near_its_cell(edit, blank, read):
     assert read(edit(blank())).written == {"written-question": "Two twos."}
+
+
+SENTENCE = "Two twos make four, you see."
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda b: b.add(f'print("{SENTENCE}")', "written-question"),
+        lambda b: b.add(f'answer = """\n{SENTENCE}\n"""', "written-question"),
+        lambda b: b.add(f"# {SENTENCE}\nprint(BASE)", "written-question"),
+        lambda b: b.add(f"%%markdown\n{SENTENCE}", "written-question"),
+        lambda b: b.add(f"# {SENTENCE}"),
+        lambda b: b.append("Glossary", SENTENCE),
+    ],
+)
+def test_a_written_answer_is_found_in_among_code_or_at_the_very_end(edit, blank, read):
+    assert SENTENCE in read(edit(blank())).written["written-question"]
+
+
+def test_code_beside_the_question_still_runs_and_is_no_answer_by_itself(right, read, outcome):
+    book = right().put("written-question", "").put("answer-double", USES_HELPER)
+    book.add(f"{HELPER}\nprint([n for n in range(3) if n is not None], 'ok')", "written-question")
+    assert read(book).written == {}
+    book.append(HELPER, f"# {SENTENCE}")
+    assert SENTENCE in read(book).written["written-question"]
+    assert statuses(outcome(book)) == ["passed"] * 3
 
 
 @pytest.mark.parametrize("strip", [False, True])
