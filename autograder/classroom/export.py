@@ -1,5 +1,6 @@
 """Final marks, with manual ones and late penalties, for a spreadsheet or a learning platform."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +9,9 @@ from nbgrader.api import MissingEntry
 
 from autograder.catalog import LabSource
 from autograder.classroom.folder import ClassFolder
+from autograder.classroom.forms import Form
 from autograder.classroom.gradebook import LabBook, open_gradebook
 from autograder.classroom.identities import moodle_namesakes, sender_of
-from autograder.classroom.platforms import Form
 from autograder.classroom.publish import publish
 from autograder.classroom.sheets import show, write_sheet
 from autograder.classroom.standing import Standing, standings
@@ -29,9 +30,18 @@ class LabMarks:
     everyone: list[Standing]
 
     def cautions(self) -> Iterator[str]:
-        """Marks that are exported, but may not be final."""
+        """Marks that may not be final."""
         counted = [(s.student, s.marks) for s in self.everyone if s.marks and s.total is not None]
+        written = {
+            name for _, marks in counted for name in marks.cells if name.startswith("written-")
+        }
         for what, students in {
+            "no written answer was found, so it counts as 0 unless you mark one": [
+                s for s, m in counted if written.intersection(m.blank)
+            ],
+            "changed since grading, so run `looplab class grade` again": [
+                s.student for s in self.everyone if s.stale
+            ],
             "written answer not marked yet, so counted as 0": [s for s, m in counted if m.unmarked],
             "changed since it was marked by hand, and the old mark counts": [
                 s for s, m in counted if m.outdated
@@ -80,7 +90,17 @@ def export_table(labs: Sequence[LabMarks], output: Path) -> list[str]:
     ]
     senders = ([sender_of(s.upload) for s in lab.everyone if s.upload] for lab in labs)
     shared = set[str]().union(*map(moodle_namesakes, senders)) if len(labs) > 1 else set()
-    return [*unmarked, *(f"{name}: {NAMESAKES}" for name in sorted(shared))]
+    return [*unmarked, *(f"{name}: {NAMESAKES}" for name in sorted(shared)), *_renamed(labs)]
+
+
+def _renamed(labs: Sequence[LabMarks]) -> Iterator[str]:
+    students = defaultdict(set)
+    for standing in (standing for lab in labs for standing in lab.everyone):
+        if standing.upload and standing.upload.platform == "canvas":
+            students[standing.upload.platform_id].add(standing.student)
+    for names in students.values():
+        if len(names) > 1:
+            yield f"{' and '.join(sorted(names))}: one Canvas id, so these rows may be one student"
 
 
 def export_form(lab: LabMarks, form: Form, output: Path) -> list[str]:

@@ -17,6 +17,7 @@ from autograder.catalog import LabSource, find_labs, pick
 from autograder.classroom.files import files_in, fingerprint
 from autograder.errors import UnusableInput
 from autograder.storage import require_format
+from autograder.submission.saved import read_notebook
 
 if TYPE_CHECKING:
     from traitlets.config import Config
@@ -71,7 +72,9 @@ class ClassFolder:
 
     def edition(self, lab: LabSource) -> str:
         """Changes whenever the lab, or the numbers that it is graded on, change."""
-        return fingerprint(files_in(lab.folder), self.secret)
+        # Of the notebook only the cells count: reading the rubric in JupyterLab can save it.
+        others = [path for path in files_in(lab.folder) if path != lab.notebook]
+        return fingerprint(others, self.secret, repr(read_notebook(lab.notebook).cells))
 
     @cached_property
     def config(self) -> "Config":

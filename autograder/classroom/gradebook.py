@@ -66,6 +66,11 @@ class Marks:
         return [name for name, mark in self.cells.items() if mark.waiting and mark.manual is None]
 
     @property
+    def blank(self) -> list[str]:
+        """Scored zero without anyone having looked."""
+        return [name for name, mark in self.cells.items() if mark.auto == 0 and mark.manual is None]
+
+    @property
     def outdated(self) -> list[str]:
         """Marked by hand, before the answer or its automatic score changed."""
         return [name for name, m in self.cells.items() if m.waiting and m.manual is not None]

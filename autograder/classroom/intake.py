@@ -19,8 +19,8 @@ from autograder.storage import write_whole
 from autograder.submission.starter import Starter
 
 SEVERAL_NOTEBOOKS = (
-    "several notebooks hold answers, and one was graded: if they are different students', "
-    "give each a folder"
+    "several notebooks hold answers, and the report's notes say which was graded: if they are "
+    "different students', give each a folder"
 )
 
 
@@ -28,6 +28,11 @@ def take_in(folder: ClassFolder, lab: LabSource, starter: Starter, download: Pat
     """Returns what the instructor should know about the download."""
     if folder.root.is_relative_to(download.resolve()):
         raise UnusableInput(f"{download} holds the class itself. Name the submissions' own folder.")
+    if download.suffix.lower() == ".ipynb" and download.is_file():
+        raise UnusableInput(
+            f"{download} is one notebook, and does not say whose. Put it in "
+            f"submitted/STUDENT/{lab.name}/, and grade with no download."
+        )
     uploads = Upload.load_all(folder.state(lab, "uploads"))
     with open_files(download) as files:
         senders = by_sender(files)
@@ -78,7 +83,7 @@ def _take(
     upload.late = choice.sent.late
     upload.digest = hashlib.sha256(upload.problem.encode() if data is None else data).hexdigest()
     upload.repairs, upload.notes = list(choice.repairs), list(choice.notes)
-    if choice.rivals and not upload.platform:
+    if choice.rivals:
         upload.flags = [SEVERAL_NOTEBOOKS]
     home = folder.path("submitted", upload.student, lab)
     if earlier and home.is_dir():

@@ -1,6 +1,7 @@
 """Grading one student's folder under submitted/."""
 
 import hashlib
+import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from autograder.submission.tampering import signs_of_tampering
 from autograder.submission.work import Work
 
 SHOWN_ERRORS = 10
+PASTED_PICTURE = re.compile(r"[(\"'](attachment:|data:image/)")
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Marker:
         record.errors = list(outcome.errors.values())[:SHOWN_ERRORS]
         record.notes = [*repairs, *upload.notes, *choice.notes, *dict.fromkeys(outcome.notes)]
         record.flags = [*tampering_flags(work, outcome), *upload.flags]
+        if any(PASTED_PICTURE.search(text) for text in work.written.values()):
+            record.flags.append("the written answer has a picture: see the file in submitted/")
         return record
 
     def _copy_receipts(self, home: Path, student: str) -> None:

@@ -1,74 +1,16 @@
-"""Filling a lab's marks into the instructor's own Canvas export or Moodle worksheet."""
+"""Reading the instructor's own Canvas export or Moodle worksheet."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.catalog import LabSource
-from autograder.classroom.senders import Sender
-from autograder.classroom.sheets import Row, Sheet, number, plain, read_sheet, show
-from autograder.classroom.standing import Standing
+from autograder.classroom.forms import Form, Line, alias
+from autograder.classroom.sheets import Row, Sheet, number, plain, read_sheet
 from autograder.errors import UnusableInput
 
 ASSIGNMENT = re.compile(r"(?P<title>.*?)\s*\(\d+\)\s*", re.DOTALL)
 PARTICIPANT = re.compile(r"[^\d,;|\t]+(\d+)\s*")  # "Participant 12", in the site's language
-
-
-@dataclass(frozen=True)
-class Line:
-    """A student's row."""
-
-    row: Row
-    name: str
-    platform_id: str
-    aliases: frozenset[str]  # what a folder of theirs might be called
-
-
-@dataclass(frozen=True)
-class Form:
-    platform: str
-    sheet: Sheet
-    lines: list[Line]
-    column: int
-    out_of: float | None
-    decimal_mark: str
-
-    def fill(self, everyone: Sequence[Standing], most: float) -> tuple[int, list[str]]:
-        """Write in the marks. Return how many, and a line for each student who got none."""
-        found: dict[str, list[Line]] = {}
-        for line in self.lines:
-            for key in {f"#{line.platform_id}", *line.aliases}:
-                found.setdefault(key, []).append(line)
-        claims: dict[int, list[Standing]] = {}
-        problems = []
-        for standing in everyone:
-            upload = standing.upload
-            from_here = upload and upload.platform == self.platform
-            key = f"#{upload.platform_id}" if upload and from_here else _alias(standing.student)
-            lines = found.get(key, [])
-            if len(lines) == 1:
-                claims.setdefault(id(lines[0]), []).append(standing)
-            else:
-                how = "fits several rows of" if lines else "is not in"
-                problems.append(f"{standing.student}: unmatched, {how} the sheet")
-        filled = 0
-        for line in self.lines:
-            match claims.get(id(line), []):
-                case []:
-                    problems.append(f"{line.name}: unmatched, no submission")
-                case [standing] if plain(line.row[self.column]) == "ex":
-                    problems.append(f"{standing.student}: excused in the sheet, and left so")
-                case [standing] if standing.total is not None:
-                    mark = standing.total * (self.out_of or most) / most
-                    line.row[self.column] = show(mark).replace(".", self.decimal_mark)
-                    filled += 1
-                case [standing]:
-                    problems.append(f"{standing.student}: {standing.why_no_mark}")
-                case several:
-                    students = " and ".join(standing.student for standing in several)
-                    problems.append(f"{line.name}: unmatched, could be {students}")
-        return filled, problems
 
 
 def canvas_form(path: Path, lab: LabSource, title: str | None) -> Form:
@@ -138,18 +80,11 @@ def _canvas_column(sheet: Sheet, lab: LabSource, title: str | None, path: Path) 
     matches = {i: ASSIGNMENT.fullmatch(heading) for i, heading in enumerate(sheet.header)}
     titles = {i: plain(match["title"]) for i, match in matches.items() if match}
     if title:
-        tiers = [[i for i in titles if plain(title) in (titles[i], plain(sheet.header[i]))]]
+        found = [i for i in titles if plain(title) in (titles[i], plain(sheet.header[i]))]
     else:
-        topic = lab.name.partition("-")[2].replace("-", " ")
-        words = {i: text.replace("-", " ") for i, text in titles.items()}
-        numbers = {i: {int(n) for n in re.findall(r"\d+", text)} for i, text in words.items()}
+        numbers = {i: {int(n) for n in re.findall(r"\d+", text)} for i, text in titles.items()}
         fitting = [i for i in titles if numbers[i] <= {int(lab.number)}]
-        tiers = [
-            [i for i in fitting if re.search(rf"\b{re.escape(topic)}\b", words[i])],
-            [i for i in fitting if re.search(r"\blab ?\d", words[i])],
-            fitting if len(titles) == 1 else [],
-        ]
-    found = next(filter(None, tiers), [])
+        found = [i for i in fitting if len(titles) == 1 or _names_lab(titles[i], lab)]
     if len(found) != 1:
         raise UnusableInput(
             f"{path}: cannot tell which assignment is {lab.name}. Name it with --column. "
@@ -158,14 +93,16 @@ def _canvas_column(sheet: Sheet, lab: LabSource, title: str | None, path: Path) 
     return found[0]
 
 
+def _names_lab(title: str, lab: LabSource) -> bool:
+    """True of "Lab 2" and "Tools", but not of "Quiz: tools", whose marks would be overwritten."""
+    words, topic = (re.findall(r"[^\W\d_]+", text) for text in (title, lab.name))
+    is_topic = [word for word in words if word != "lab"] == topic
+    return is_topic or bool(re.search(r"\blab[ -]?\d", title))
+
+
 def _titles(headings: Sequence[str]) -> str:
     return ", ".join(map(repr, headings)) or "none"
 
 
 def _aliases(names: Sequence[str]) -> frozenset[str]:
-    return frozenset(_alias(name) for name in names if name.strip())
-
-
-def _alias(name: str) -> str:
-    """Equal for "Ada Lovelace", "Lovelace, Ada" and "ada_lovelace"."""
-    return " ".join(sorted(Sender(name).slug.casefold().split("_")))
+    return frozenset(alias(name) for name in names if name.strip())

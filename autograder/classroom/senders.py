@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from autograder.classroom.archives import File
 
 CANVAS = re.compile(
-    r"(?:(?:LATE_)?anon_(?P<anonymous>[A-Za-z0-9]+)|(?P<name>.*?)(?:_LATE)?_(?P<id>\d+))"
+    r"(?:(?:LATE_)?anon_(?P<anonymous>[A-Za-z0-9]+)|(?P<name>.*?)(?:_LATE)?_(?P<id>(?!0\d)\d+))"
     r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
 )
 MOODLE = re.compile(r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")

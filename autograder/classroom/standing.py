@@ -21,6 +21,7 @@ class Standing:
     upload: Upload | None
     record: Record | None  # None if only nbgrader has graded it, or nothing has yet
     marks: Marks | None
+    handed_in: bool  # whether submitted/ holds it now
     stale: str = ""  # why the marks no longer count
     flags: list[str] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)  # what its answers are identical to
@@ -65,13 +66,14 @@ def standings(folder: ClassFolder, lab: LabSource, book: LabBook) -> list[Standi
     handed_in = {home.parent.name for home in folder.root.glob(f"submitted/[!.]*/{lab.name}")}
     everyone = []
     for student in sorted({*records, *marks, *handed_in}):
-        standing = Standing(student, uploads.get(student), records.get(student), marks.get(student))
+        stored = uploads.get(student), records.get(student), marks.get(student)
+        standing = Standing(student, *stored, handed_in=student in handed_in)
         if record := standing.record:
             standing.flags += record.flags
             now = submission_fingerprint(folder.path("submitted", student, lab), standing.upload)
             if record.edition != edition:
                 standing.stale = "the lab has changed since this was graded"
-            elif student not in handed_in:
+            elif not standing.handed_in:
                 standing.flags.append("the file that was graded is no longer in submitted/")
             elif record.submission != now:
                 standing.stale = "the submission has changed since it was graded"

@@ -53,6 +53,7 @@ LAYOUTS = {
     "folders": {f"ada/{F}": "ada", "bo/final.ipynb": "bo", f"cy/my-labs/{TINY}/{F}": "cy"},
     "like canvas, in folders": {"ada/lab_3_2_final.ipynb": "ada", "bo/lab_3_2_final.ipynb": "bo"},
     "like canvas, flat": {"ada_2026_3_lab.ipynb": "ada_2026", "bo_2026_3_lab.ipynb": "bo_2026"},
+    "numbered, flat": {f"Lab_03_{n}_x.ipynb": f"Lab_03_{n}_x" for n in (71, 72)},
     "one student": {f"ada/{F}": "ada"},
     "one student, renamed": {"ada/final.ipynb": "ada"},
     "nbgrader's": {f"submitted/ada/{TINY}/{F}": "ada", f"submitted/bo/{TINY}/{F}": "bo"},
@@ -100,6 +101,18 @@ def test_a_folder_that_may_hold_two_students_is_flagged(take, right, tmp_path):
     assert uploads["cy"].flags == []
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["lab_3_71_ada.ipynb", "lab_3_72_bo.ipynb"],
+        [f"Ada_1_assignsubmission_file/{name}" for name in (F, "final.ipynb")],
+    ],
+)
+def test_a_choice_between_notebooks_is_flagged_on_a_platform_too(names, take, right, tmp_path):
+    [upload] = take(zip_of(tmp_path / "d.zip", dict.fromkeys(names, right())))[1].values()
+    assert "several notebooks hold answers" in upload.flags[0]
+
+
 def test_a_namesake_in_a_later_download_replaces_nobody(take, right, tmp_path):
     for n in (1, 2):
         files = {f"Li Wei_{n}_assignsubmission_file/{F}": right().add(f"# {n}")}
@@ -140,6 +153,8 @@ def test_what_is_no_download_is_refused(take, tmp_path):
     whole = zip_of(tmp_path / "d.zip", {"ada.ipynb": b"{}"}).read_bytes()
     with pytest.raises(UnusableInput, match="not a zip, or is cut short"):
         take(save(tmp_path / "cut.zip", whole[:-30]))
+    with pytest.raises(UnusableInput, match="Put it in submitted/STUDENT"):
+        take(save(tmp_path / F, b"{}"))
     with pytest.raises(UnusableInput, match="holds no submissions"):
         take(zip_of(tmp_path / "empty.zip", dict.fromkeys(CLUTTER, b"x")))
 

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import shutil
 
 import pytest
-from grading.kit import TINY, looplab, mark_by_hand, refusal, save, zip_of
+from grading.kit import TINY, Book, looplab, mark_by_hand, refusal, report, save, zip_of
 
 F = f"{TINY}.ipynb"
 CANVAS = [
@@ -73,6 +74,8 @@ def test_canvas(saved_as, root):
         "Filled in 2 of 4 rows of 'Lab 90: Tiny (8)', scaled from 9 points to 18.",
         "dropped_99: unmatched, is not in the sheet",
         "mullerzoe_12: ungradable: lab.pdf: The file is a PDF",
+        "(the sheet's 3 stays)",
+        "no written answer was found, so it counts as 0 unless you mark one: li_wei_22\n",
         "Absent, Al: unmatched, no submission",
         "not marked yet, so counted as 0: dropped_99, gh, li_wei_21",
     ):
@@ -121,3 +124,73 @@ def test_an_excused_student_stays_excused(root):
     rows, said = export(root, "canvas", sheet)
     assert rows[3][5] == "EX"
     assert "lovelaceada_11: excused in the sheet" in said
+
+
+@pytest.mark.parametrize("title", ["Lab 90", "Tiny", "90-tiny", "Lab: tiny", "Loop lab 90, part A"])
+def test_a_quiz_on_the_same_topic_is_not_overwritten(title, root):
+    sheet = [["Student", "ID", "Section", "Quiz: tiny (1)"], ["Ada", "11", "A", "3"]]
+    rows, _ = export(root, "canvas", [[*sheet[0], f"{title} (2)"], [*sheet[1], ""]])
+    assert rows[1][3:] == ["3", "8.25"]
+
+
+@pytest.mark.parametrize("titles", ["Quiz: tiny (1),Essay (2)", "Tiny (1),Lab 90 (2)"])
+def test_a_column_is_not_guessed(titles, root):
+    sheet = save(root / "two.csv", f"Student,ID,Section,{titles}\nAda,11,A,3,3\n".encode())
+    assert "--column" in refusal(root, "class", "export", "--canvas", sheet)
+
+
+def test_a_moodle_groups_mark_goes_to_its_members(new_class, right, blank, grade):
+    root = new_class()
+    files = {
+        f"Pair {name}_assignsubmission_file/{F}": book
+        for name, book in [("A_1", right()), ("B_2", blank()), ("gone_4", right())]
+    }
+    grade(root, TINY, zip_of(root.parent / "d.zip", files))
+    sheet = [["ID", "Name", "Gruppe", "Bewertung", "Bestwertung"]] + [
+        [f"Teilnehmer/in{n}", f"Student {n}", f"Pair {group}", "", "9"]
+        for n, group in enumerate("BAAC", 1)
+    ]
+    rows, said = export(root, "moodle", sheet)
+    assert [row[3] for row in rows[1:]] == ["0", "7", "7", ""]
+    assert "pair_gone: unmatched" in said
+
+
+@pytest.mark.parametrize("name", ["Ada Lovelace", "lovelaceada_11"])
+def test_a_file_sent_by_other_means_stands_in_for_an_ungradable_one(name, new_class, right, grade):
+    root = new_class()
+    files = {"lovelaceada_11_1_lab.pdf": b"%PDF", f"{name}.ipynb": right()}
+    grade(root, TINY, zip_of(root.parent / "d.zip", files))
+    rows, said = export(root, "canvas", CANVAS)
+    assert (rows[3][5], "Lovelace, Ada: took the mark of" in said) == ("14", True)
+
+
+def test_of_two_marks_for_one_row_the_instructor_chooses(new_class, right, blank, grade):
+    root = new_class()
+    files = {f"lovelaceada_11_1_{F}": right(), f"byronada_11_2_{F}": blank()}
+    grade(root, TINY, zip_of(root.parent / "d.zip", files))
+    assert (
+        "byronada_11 and lovelaceada_11: one Canvas id" in looplab(root, "class", "export").stdout
+    )
+    rows, said = export(root, "canvas", CANVAS)
+    assert (rows[3][5], "could be byronada_11 and lovelaceada_11" in said) == ("", True)
+    shutil.rmtree(root / "submitted" / "byronada_11")
+    assert export(root, "canvas", CANVAS)[0][3][5] == "14"
+
+
+def test_saving_the_source_withholds_marks_only_if_a_cell_changed(new_class, right, grade):
+    root = new_class()
+    grade(root, TINY, zip_of(root.parent / "d.zip", {f"lovelaceada_11_1_{F}": right()}))
+    source = Book(path := root / "source" / TINY / F)
+    source.document["metadata"]["language_info"] = {"name": "python", "version": "3.13.0"}
+    save(path, source)
+    assert export(root, "canvas", CANVAS)[0][3][5] == "14"
+    source["check-negate"]["metadata"]["nbgrader"]["points"] = 5
+    save(path, source)
+    rows, said = export(root, "canvas", CANVAS)
+    assert (rows[3][5], "run `looplab class grade` again: lovelaceada_11" in said) == ("", True)
+
+
+def test_a_picture_in_a_written_answer_is_pointed_out(new_class, right, grade):
+    root, book = new_class(), right().put("written-question", "![](attachment:image.png)")
+    grade(root, TINY, zip_of(root.parent / "d.zip", {"ada.ipynb": book, "bo.ipynb": right()}))
+    assert ["has a picture" in row["flags"] for row in report(root).values()] == [True, False]
