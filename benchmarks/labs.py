@@ -48,7 +48,7 @@ def measure(lab: LabSource) -> str:
     solved = bench.load({})
     checks = {name: seconds(partial(bench.lab.judge, name, solved)) for name in bench.lab.exercises}
     slowest = max(checks, key=checks.__getitem__)
-    whole = seconds(lambda: run_in_kernel(nbformat.read(lab.notebook, as_version=4), lab), runs=1)
+    whole = seconds(lambda: run_in_kernel(nbformat.read(lab.notebook, as_version=4), lab), runs=3)
     afresh = seconds(command("check", lab.notebook), runs=3)
     return f"| {lab.name} | {checks[slowest]:.2f} (`{slowest}`) | {whole:.1f} | {afresh:.1f} |"
 
