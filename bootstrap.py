@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> int:
     if command == "test":
         # A file at a time, so that no costly fixture is made twice.
         pytest = [str(PYTHON), "-m", "pytest", "-n", "auto", "--dist", "loadfile"]
-        return subprocess.call([*pytest, *rest], cwd=ROOT)
+        return subprocess.call([*pytest, "--no-loadscope-reorder", *rest], cwd=ROOT)
     with subprocess.Popen([str(PYTHON), "-m", "course", *arguments]) as process:
         while True:
             try:

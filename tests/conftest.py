@@ -43,3 +43,8 @@ def jupyterlab(chromium, tmp_path):
 
     with browser.jupyterlab(tmp_path) as server:
         yield server
+
+
+def pytest_collection_modifyitems(items):
+    """Start the longest files first, or one core ends the run alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_labs.py", "test_nbgrader.py"))
