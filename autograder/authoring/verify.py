@@ -60,7 +60,11 @@ def run_in_kernel(notebook: NotebookNode, lab: LabSource) -> NotebookNode:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         shutil.copy(lab.checks, folder)
         client = NotebookClient(
-            notebook, timeout=CELL_SECONDS, allow_errors=True, extra_arguments=["--log-level=ERROR"]
+            notebook,
+            timeout=CELL_SECONDS,
+            allow_errors=True,
+            coalesce_streams=True,  # a kernel flushes on a timer, even in the middle of a line
+            extra_arguments=["--log-level=ERROR"],
         )
         return client.execute(cwd=folder, env=environment)
 

@@ -2,6 +2,7 @@
 
 import shutil
 
+import nbformat
 import pytest
 from typer.testing import CliRunner
 
@@ -66,3 +67,10 @@ def test_verify_reports_every_kind_of_fault(lab, tmp_path):
         "holds the answer to total_cost",
     ]:
         assert expected in faults
+
+
+def test_a_line_that_the_kernel_sends_in_pieces_is_found_whole(lab):
+    # A kernel also flushes on a timer, so on a busy machine any print may be cut in two.
+    cell = nbformat.v4.new_code_cell('print("ordered", end=" ", flush=True)\nprint(22)')
+    ran = verifying.run_in_kernel(nbformat.v4.new_notebook(cells=[cell]), lab)
+    assert [output.text for output in ran.cells[0].outputs] == ["ordered 22\n"]
