@@ -64,9 +64,11 @@ def run_in_kernel(notebook: NotebookNode, lab: LabSource) -> NotebookNode:
             timeout=CELL_SECONDS,
             allow_errors=True,
             coalesce_streams=True,  # a kernel flushes on a timer, even in the middle of a line
+            shutdown_kernel="immediate",  # unloading the libraries takes most of a second
             extra_arguments=["--log-level=ERROR"],
         )
-        return client.execute(cwd=folder, env=environment)
+        # A killed kernel does not remove its temporary files, so they go with the folder.
+        return client.execute(cwd=folder, env=environment | {"TMPDIR": folder})
 
 
 def _shape_faults(bench: Workbench, attempts: Sequence[Attempt]) -> Iterator[str]:
