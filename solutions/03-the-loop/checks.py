@@ -313,8 +313,9 @@ def _(t: Trial) -> None:
 
 @run_agent.case("counts an answer on the last allowed turn")
 def _(t: Trial) -> None:
-    outcome, model = restock(t, [0], max_turns=3)
-    likely = "The model answered on turn 3 of 3, which is within the cap."
+    item, cap = (0, 3) if t.is_lesson else (2, 2)  # the third shelf is full, so needs no order
+    outcome, model = restock(t, [item], max_turns=cap)
+    likely = f"The model answered on turn {cap} of {cap}, which is within the cap."
     expect_outcome(t, outcome, model, "answered", likely)
 
 
@@ -325,16 +326,15 @@ def _(t: Trial) -> None:
     order = Call.of(ORDER, sku=warehouse.items[0].sku, quantity=2)
     cut_text = script(Reply("I have ordered", truncated=True), "Done.")
     cut_call = script(look, Reply(calls=[order], truncated=True), "Done.")
-    for model in (t.model(cut_text), t.model(cut_call)):
-        outcome = run(t, model, warehouse, "Restock the first shelf.")
+    for replies, cut_turn in ((cut_text, 1), (cut_call, 2)):
+        model, options, too_soon = t.model(replies), {}, "message"
+        if not t.is_lesson:
+            t.about(f"a cut on the last allowed turn, max_turns={cut_turn}")
+            options, too_soon = {"max_turns": cut_turn}, "cap"
+        outcome = run(t, model, warehouse, "Restock the first shelf.", **options)
         t.expect(not warehouse.orders, "You ran a call from a reply that was cut off.")
-        expect_outcome(t, outcome, model, "cut_off", "Look at `finish_reason` before the message.")
-    for replies, cap in ((cut_text, 1), (cut_call, 2)):
-        t.about(f"a cut on the last allowed turn, max_turns={cap}")
-        model = t.model(replies)
-        outcome = run(t, model, warehouse, "Restock the first shelf.", max_turns=cap)
-        t.expect(not warehouse.orders, "You ran a call from a reply that was cut off.")
-        expect_outcome(t, outcome, model, "cut_off", "Look at `finish_reason` before the cap.")
+        likely = f"Look at `finish_reason` before the {too_soon}."
+        expect_outcome(t, outcome, model, "cut_off", likely)
 
 
 verdict = lab.exercise(
