@@ -2,14 +2,16 @@
 
 import math
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
-from autograder.authoring.answer_runner import AnswerRunner
+from autograder.authoring.lesson import Lesson
 from autograder.catalog import LabSource
 from autograder.cells import Role
 from autograder.execution import confirm
@@ -21,50 +23,58 @@ from autograder.notebook.starter import Starter
 from autograder.storage import write_whole
 from autograder.trial import PUBLIC_SEEDS
 
+SEED_IS_SENT = "a case hands `t.seed` to the answer. Draw what you need from `t.random`."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An answer to try, and what the referee should try it on."""
+
+    label: str
+    answer: str
+    job: confirm.Job
+    should_pass: bool
+
 
 class BoundaryCheck:
-    def __init__(self, runner: AnswerRunner, launcher: Launcher, hidden: str) -> None:
-        self._bench, self._launcher, self._hidden = runner, launcher, hidden
+    def __init__(self, lab: LabSource, lesson: Lesson, launcher: Launcher) -> None:
+        self._lab, self._lesson, self._launcher = lab, lesson, launcher
 
-    def objection(self, name: str, answer: str) -> str:
-        """Why a class would not confirm this answer, if it would not."""
-        seeds = confirm.seeds("for trying out", self._bench.lab.name, name)
-        cases = range(1, len(self._bench.lab.exercises[name].cases) + 1)
-        sent: list[bytes] = []
-        why = self._try({name: answer}, name, cases, seeds, sent)
-        if any(b"%d" % seeds[-1] in line for line in sent):
-            return "a case hands `t.seed` to the answer. Draw what you need from `t.random`."
-        return why
+    def objections(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
+        """Each entry, and why a class would not confirm it, or "" if it would.
 
-    def fails(self, name: str, answer: str, case: int) -> bool:
-        return bool(self._try({name: answer}, name, [case], PUBLIC_SEEDS, []))
-
-    def _try(
-        self,
-        answers: Mapping[str, str],
-        name: str,
-        cases: Sequence[int],
-        seeds: Sequence[int],
-        sent: list[bytes],
-    ) -> str:
-        job = confirm.Job(name, list(cases), seeds)
-        lab = self._bench.lab.name
-        with confirm.confirmation(self._launcher, lab, [job], self._hidden) as confirming:
-            confirming.answers.channel.overhear = sent.append
-            try:
-                for part in self._bench.lesson.having(Role.SETUP, Role.GIVEN, Role.ANSWER):
-                    own = answers.get(part.name) if part.role is Role.ANSWER else None
-                    confirming.answers.run(own or part.code, math.inf)
-                    if part.role is Role.ANSWER and part.name == name:
+        Starting kernels costs more than most checks, so one pair is used until an answer ends it.
+        """
+        waiting, hidden = deque(entries), self._lab.hidden_cases()
+        while waiting:
+            jobs = [entry.job for entry in waiting]
+            with confirm.confirmation(self._launcher, self._lab.name, jobs, hidden) as confirming:
+                while waiting:
+                    entry = waiting.popleft()
+                    try:
+                        yield entry, self._objection(confirming, entry)
+                    except Stopped as stop:
+                        yield entry, f"the code {stop}"
                         break
-                return next((why for _, why in confirming.next_job()), "")
-            except Stopped as stop:
-                return f"the code {stop}"
+
+    def _objection(self, confirming: confirm.Confirmation, entry: Entry) -> str:
+        answers = confirming.answers
+        answers.run("%reset -f", math.inf)
+        for part in self._lesson.having(Role.SETUP, Role.GIVEN, Role.ANSWER):
+            if part.role is Role.ANSWER and part.name == entry.job.exercise:
+                break
+            answers.run(part.code, math.inf)
+        answers.run(entry.answer, math.inf)
+        sent: list[bytes] = []
+        answers.channel.overhear = sent.append
+        why = next((why for _, why in confirming.next_job()), "")
+        secrets = [b"%d" % seed for seed in entry.job.seeds if seed not in PUBLIC_SEEDS]
+        return SEED_IS_SENT if any(seed in line for seed in secrets for line in sent) else why
 
 
 @contextmanager
 def boundary_check(
-    runner: AnswerRunner, lab: LabSource, starter: NotebookNode
+    lab: LabSource, lesson: Lesson, starter: NotebookNode
 ) -> Iterator[BoundaryCheck]:
     with tempfile.TemporaryDirectory(prefix="looplab-", ignore_cleanup_errors=True) as root:
         handout = LabSource(Path(root, lab.name))
@@ -72,4 +82,4 @@ def boundary_check(
         for path, content in files.items():
             write_whole(handout.folder / path, content)
         with closing(launcher_for(Starter(handout.folder), not why_unavailable())) as launcher:
-            yield BoundaryCheck(runner, launcher, lab.hidden_cases())
+            yield BoundaryCheck(lab, lesson, launcher)

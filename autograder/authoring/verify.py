@@ -15,14 +15,14 @@ from nbgrader.utils import determine_grade
 from autograder.agent.answers import CannotKeep, require_importable
 from autograder.agent.library import Library
 from autograder.authoring.answer_runner import AnswerRunner
+from autograder.authoring.attempt_faults import attempt_faults
 from autograder.authoring.attempts import Attempt, Right, Wrong
-from autograder.authoring.boundary_check import BoundaryCheck, boundary_check
+from autograder.authoring.boundary_check import boundary_check
 from autograder.authoring.build import drifted, generate, source_notebook, starter_notebook
 from autograder.authoring.lesson import whole_library
 from autograder.authoring.pacing import pacing_faults
 from autograder.catalog import LabSource, load_module
 from autograder.cells import Role, name_of, role_of
-from autograder.checking.verdict import HALTED
 from autograder.notebook.code import Definition
 from autograder.storage import write_whole
 from autograder.trial import PUBLIC_SEEDS
@@ -32,10 +32,14 @@ CELL_SECONDS = 300
 
 EQUAL_TO_EVERYTHING = """
 class _Anything:
+    calls_left = 1000  # or an agent loop would call it until the case's time is up
     def __eq__(self, other): return True
     def __hash__(self): return 0
     def __getattr__(self, name): return self
-    def __call__(self, *args, **kwargs): return self
+    def __call__(self, *args, **kwargs):
+        self.calls_left -= 1
+        assert self.calls_left > 0
+        return self
 """
 
 
@@ -43,9 +47,9 @@ def verify(
     lab: LabSource,
     course: Sequence[LabSource],
     released: Path | None,
-    seeds: int = len(PUBLIC_SEEDS) + 1,
+    seeds: int = len(PUBLIC_SEEDS),
 ) -> Iterator[str]:
-    """Every fault of a lab. Right answers are tried on `seeds` seeds."""
+    """Every fault of a lab. Right answers are tried on `seeds` seeds, and on a private one."""
     lab, *course = (LabSource(each.folder.resolve()) for each in (lab, *course))
     released = released and released.resolve()
     with in_copy_of(lab):
@@ -78,10 +82,8 @@ def _faults(
         yield from _leaks(runner, released / lab.name)
     if released is not None and lab.pictures.is_file():
         yield from pacing_faults(runner, lab)
-    references = [Right(name, "the reference") for name in runner.lab.exercises]
-    with boundary_check(runner, lab, starter) as across:
-        for attempt in (*listed.ATTEMPTS, *references):
-            yield from _attempt_faults(runner, across, attempt, range(seeds))
+    with boundary_check(lab, runner.lesson, starter) as across:
+        yield from attempt_faults(runner, across, listed.ATTEMPTS, range(seeds))
     yield from _solution_faults(run_in_kernel(source, lab), listed.SHOWS)
 
 
@@ -181,39 +183,6 @@ def _leaks(runner: AnswerRunner, folder: Path) -> Iterator[str]:
     for what, text in secrets.items():
         if "".join(text.split()) in public:
             yield f"The learner's copy holds {what}."
-
-
-def _attempt_faults(
-    runner: AnswerRunner, across: BoundaryCheck, attempt: Attempt, seeds: Sequence[int]
-) -> Iterator[str]:
-    name, label = attempt.exercise, f"{attempt.exercise}, {attempt.title!r}"
-    if name not in runner.lab.exercises:
-        yield f"{label}: the lab has no such exercise."
-        return
-    answer = attempt.source(runner.lesson.answers[name])
-    namespace = runner.load({name: answer})
-    if isinstance(attempt, Wrong):
-        verdict = runner.lab.judge(name, namespace)
-        if verdict.status != "failed" or attempt.says not in verdict.message:
-            yield f"{label} should fail saying {attempt.says!r}, but gets: {verdict.message}"
-        # One that never ends would only be waited for, five times as long. One that is rated
-        # claims nothing, since a class rates it afresh.
-        elif (
-            verdict.raised != HALTED
-            and not verdict.rating
-            and not across.fails(name, answer, len(verdict.cases_passed) + 1)
-        ):
-            yield f"{label} fails in a notebook, but a class would confirm it."
-        return
-    verdicts = [runner.lab.judge(name, namespace, seeds)]
-    for later in runner.lab.exercises.values():
-        if (attempt.code or attempt.edit) and any(need.name == name for need in later.needs):
-            verdicts.append(runner.lab.judge(later.name, namespace, seeds[-1:]))
-    for verdict in verdicts:
-        if not verdict.passed:
-            yield f"{label} should pass, but gets: {verdict.message}"
-    if verdicts[0].passed and (objection := across.objection(name, answer)):
-        yield f"{label} passes in a notebook, but a class could not confirm it: {objection}"
 
 
 def _solution_faults(solved: NotebookNode, figures: Sequence[str]) -> Iterator[str]:

@@ -48,10 +48,11 @@ class ObjectTable:
 
     def pack(self, value: object) -> list[Any]:
         changed, unused = [], []
+        objects = self._objects
         for number, (kind, before) in self._watched.items():
-            if sys.getrefcount(self._objects[number]) == ONE_HOLDER:
+            if sys.getrefcount(objects[number]) == ONE_HOLDER:
                 unused.append(number)
-            now = kind.read(self._objects[number])
+            now = kind.read(objects[number])
             if len(now) != len(before) or not all(map(operator.is_, now, before)):
                 changed.append((number, kind, now))
         packed = self._encode(value)

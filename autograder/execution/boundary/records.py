@@ -6,7 +6,6 @@ import types
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
 from typing import Any, NamedTuple
 
 from autograder.execution.boundary import trust
@@ -31,11 +30,12 @@ class Withheld:
 
 
 def _flat(mapping: Any) -> list[Any]:
-    return list(chain.from_iterable(mapping.items()))
+    return [*mapping.keys(), *mapping.values()]
 
 
 def _pairs(state: list[Any]) -> dict[Any, Any]:
-    return dict(zip(state[::2], state[1::2], strict=True))
+    half = len(state) // 2
+    return dict(zip(state[:half], state[half:], strict=True))
 
 
 def _write_items(container: Any, state: list[Any]) -> None:
@@ -80,7 +80,7 @@ def unbound(function: Any) -> Any:
 def _read_function(function: Any) -> list[Any]:
     function = unbound(function)
     state = [getattr(function, "__name__", "function"), function.__doc__]
-    if isinstance(function, types.FunctionType):
+    if isinstance(function, types.FunctionType) and vars(function):
         state += _flat({k: v for k, v in vars(function).items() if not k.startswith("_")})
     return state
 
@@ -150,9 +150,9 @@ def made_of(record: Any) -> tuple[object, ...]:
 
 
 def is_frozen(cls: type) -> bool:
-    return dataclasses.is_dataclass(cls) and getattr(
-        getattr(cls, "__dataclass_params__", None), "frozen", False
-    )
+    """Whether its instances refuse changes: a frozen dataclass, or a bound method."""
+    options = getattr(cls, "__dataclass_params__", None)
+    return cls is types.MethodType or getattr(options, "frozen", False)
 
 
 def blank(cls: Any, arguments: tuple[object, ...]) -> Any:
