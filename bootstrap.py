@@ -22,6 +22,7 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 UNCOMPILED = ENVIRONMENT / "uncompiled"
 EXTRAS = {"test": "[frameworks,test]", "frameworks": "[frameworks]"}
+PACKAGES = ("autograder", "course", "mock_llm")
 OLDEST_PYTHON = (3, 11)
 FAILED = """The installation failed, with Python {python}.
 - If the messages above are about the network, check your connection and run this again.
@@ -172,6 +173,8 @@ def main(arguments: list[str]) -> int:
         print("Installed. Restart the kernel of any open lab.")
         return 0
     if command == "test":
+        # Tests start hundreds of processes, and some machines forbid them to save bytecode.
+        subprocess.call([str(PYTHON), "-m", "compileall", "-qq", *PACKAGES], cwd=ROOT)
         # A file at a time, so that no costly fixture is made twice.
         pytest = [str(PYTHON), "-m", "pytest", "-n", "auto", "--dist", "loadfile"]
         return subprocess.call([*pytest, "--no-loadscope-reorder", *rest], cwd=ROOT)

@@ -27,7 +27,10 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT = 180  # seconds
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]  # the lightest first
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
+# A test's page closes before optimised code has paid back the time that compiling it takes.
+NO_OPTIMISING = "--js-flags=--liftoff-only --max-opt=1"
 # JupyterLab offers its application object to scripts if the page's settings say so. Saying
 # so here, not on the command line, lets this work with a server that others started.
 EXPOSE_APP = """
@@ -46,15 +49,15 @@ expect.set_options(timeout=TIMEOUT * 1000)
 def find_chromium():
     """The program that LOOPLAB_CHROMIUM names, or else Chromium on PATH; None if there is none."""
     chosen = os.environ.get("LOOPLAB_CHROMIUM")
-    names = [chosen] if chosen else ["chromium", "chromium-browser"]
+    names = [chosen] if chosen else CHROMIUMS
     return next(filter(None, map(shutil.which, names)), None)
 
 
 @contextmanager
-def chromium(path):
+def chromium(path, *options):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu"], timeout=TIMEOUT * 1000
+            executable_path=path, args=["--disable-gpu", *options], timeout=TIMEOUT * 1000
         )
         try:
             yield browser
@@ -163,17 +166,18 @@ class Notebook:
         )
         self._wait_for(path)
 
-    def _wait_for(self, path):
+    def _wait_for(self, path, with_kernel=True):
         self._panel = self.page.wait_for_function(
-            """path => {
+            """([path, withKernel]) => {
                 const panel = window.jupyterapp?.shell.currentWidget;
                 const kernel = panel?.sessionContext?.session?.kernel;
+                const isIdle = kernel?.connectionStatus === "connected" && kernel.status === "idle";
                 return panel?.context?.path === path && panel.context.isReady
-                    && kernel?.connectionStatus === "connected" && kernel.status === "idle"
+                    && (isIdle || !withKernel)
                     && !document.getElementById("jupyterlab-splash") && panel;
             }""",
-            arg=path,
-            polling=200,
+            arg=[path, with_kernel],
+            polling=100,
         )
 
     def _record(self, url):

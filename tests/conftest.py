@@ -1,9 +1,15 @@
 """Fixtures that all tests share: a clean environment, and JupyterLab in a browser."""
 
+import gc
 import os
+import sys
+from functools import cache
 from unittest.mock import patch
 
 import pytest
+
+MOST_CORES = 8  # more would only wait for the longest file
+LONGEST = ("test_labs.py", "test_site.py", "test_nbgrader.py")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -14,11 +20,34 @@ def _own_environment():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _quick_starts():
+    """Costs that a command pays once, and that the tests would pay hundreds of times."""
+    from nbgrader import api
+
+    from autograder.classroom.grading import workers
+
+    gc.freeze()  # or every full collection would walk through all the imported libraries
+    gc.set_threshold(50_000)  # as the command does
+    with (
+        patch.object(api, "get_alembic_version", cache(api.get_alembic_version)),  # runs a program
+        # The command has one thread, and so forks on Linux. Only pytest's threads would stop that.
+        patch.object(workers, "_can_fork", lambda: sys.platform == "linux" and hasattr(os, "fork")),
+    ):
+        yield
+
+
 @pytest.fixture(scope="session")
-def solved_runs(tmp_path_factory):
-    """Where test_labs.py leaves each lab's outputs, so that other tests need not run it again."""
+def shared_folder(tmp_path_factory):
+    """A temporary folder that all of this run's worker processes see."""
     base = tmp_path_factory.getbasetemp()
-    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "solved-runs"
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session")
+def solved_runs(shared_folder):
+    """Where test_labs.py leaves each lab's outputs, so that other tests need not run it again."""
+    return shared_folder / "solved-runs"
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +61,7 @@ def chromium():
         if os.environ.get("CI") == "true":
             pytest.fail(reason)
         pytest.skip(reason)
-    with browser.chromium(path) as running:
+    with browser.chromium(path, browser.NO_OPTIMISING) as running:
         yield running
 
 
@@ -53,6 +82,13 @@ def jupyterlab(chromium, tmp_path):
         yield server
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a browser or a time limit."""
+    return min(os.cpu_count() or 1, MOST_CORES) + 1
+
+
 def pytest_collection_modifyitems(items):
     """Start the longest files first, or one core ends the run alone."""
-    items.sort(key=lambda item: item.path.name not in ("test_labs.py", "test_nbgrader.py"))
+    order = {name: place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: order.get(item.path.name, len(order)))

@@ -14,12 +14,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote, urlsplit
 
-from browser import EXPOSE_APP, TIMEOUT, Notebook, chromium, find_chromium
+from browser import EXPOSE_APP, NO_OPTIMISING, TIMEOUT, Notebook, chromium, find_chromium
 from playwright.sync_api import sync_playwright
 
 from course.site.build import build_course_site
 
-IN_SMALL_BOOK = ("00", "03", "07", "17")
+IN_SMALL_BOOK = ("00", "03", "08", "17")
 # Firefox asks several hosts for updates and settings unless it is told not to.
 _FIREFOX_OFFLINE = {
     "network.dns.disabled": True,
@@ -49,11 +49,12 @@ def find(name):
 def launched(name, theme="light"):
     """A running "chromium" or "firefox". Playwright drives a stock Firefox over WebDriver BiDi."""
     if name == "chromium":
-        with chromium(find(name)) as running:
+        with chromium(find(name), NO_OPTIMISING) as running:
             yield running
         return
     # Playwright cannot set the theme of one of Firefox's pages, as it does Chromium's.
     settings = _FIREFOX_OFFLINE | {"ui.systemUsesDarkTheme": int(theme == "dark")}
+    settings["javascript.options.wasm_optimizingjit"] = False  # as NO_OPTIMISING
     with (
         TemporaryDirectory() as downloads,
         sync_playwright() as driver,
@@ -72,7 +73,9 @@ class _Handler(SimpleHTTPRequestHandler):
     """No special headers, and no name that begins with a dot, as on GitHub Pages."""
 
     def do_GET(self):
-        if not self.server.is_down and self.server.refused not in self.path:
+        if "/pyodide/" in self.path:
+            self.server.python.wait()
+        if not self.server.is_down:
             super().do_GET()  # Otherwise the connection closes with no reply.
 
     def translate_path(self, path):
@@ -92,7 +95,6 @@ class _Handler(SimpleHTTPRequestHandler):
 class _Host(ThreadingHTTPServer):
     request_queue_size = 128
     is_down = False
-    refused = "\0"  # a part of the paths that get no reply
 
     def handle_error(self, *_):
         """A tab that closes hangs up."""
@@ -100,13 +102,19 @@ class _Host(ThreadingHTTPServer):
 
 @contextmanager
 def serving(sites):
-    """Each folder under its own sub-path. `sent` lists the path and content of each file."""
+    """Each folder under its own sub-path. `sent` lists the path and content of each file.
+
+    After `python.clear()` Python does not arrive, so no kernel spends seconds on starting.
+    """
     with _Host(("127.0.0.1", 0), _Handler) as host:
         host.sites, host.sent, host.url = dict(sites), [], f"http://127.0.0.1:{host.server_port}"
+        host.python = threading.Event()
+        host.python.set()
         threading.Thread(target=host.serve_forever, daemon=True).start()
         try:
             yield host
         finally:
+            host.python.set()
             host.shutdown()
 
 
@@ -126,9 +134,19 @@ def elsewhere(visitor, host):
     return [url for url in visitor.requests if not url.startswith(ours)]
 
 
-def open_notebook(page, site, path):
+def open_notebook(page, site, path, with_kernel=True):
     page.goto(f"{site}lab/index.html?path={quote(path)}")
-    return SiteNotebook(page, path)
+    return SiteNotebook(page, path, with_kernel)
+
+
+def start_opening(page, path):
+    page.evaluate("path => { jupyterapp.commands.execute('docmanager:open', {path}) }", path)
+
+
+def open_in_tab(page, path, with_kernel=True):
+    """Open a notebook in a JupyterLab that is loaded already."""
+    start_opening(page, path)
+    return SiteNotebook(page, path, with_kernel)
 
 
 def download(page, into):
@@ -150,9 +168,13 @@ def download(page, into):
 class SiteNotebook(Notebook):
     """The notebook that a tab of the site has in front, or is about to."""
 
-    def __init__(self, page, path):
+    def __init__(self, page, path, with_kernel=True):
         self.page = page
-        self._wait_for(path)
+        self._wait_for(path, with_kernel)
+
+    def close(self):
+        self.saved()
+        self._panel.evaluate("panel => panel.dispose()")
 
     def answer(self, answers):
         for name, source in answers.items():

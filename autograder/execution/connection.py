@@ -53,6 +53,15 @@ class Launcher(Protocol):
         """End the kernels. A thread that is using one gets CancelledError, and not a verdict."""
 
 
+def python_running(module: str) -> list[str]:
+    """Python's arguments for a kernel's module. It collects no garbage until `Kernel.serve`.
+
+    Imports make many objects and no garbage, so looking for some would only delay the start.
+    """
+    program = f"import gc, runpy; gc.disable(); runpy.run_module({module!r}, run_name='__main__')"
+    return ["-P", "-c", program]
+
+
 def own_environment() -> dict[str, str]:
     """The user's environment, adjusted for a kernel with a different working and home folder."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith(WITHHELD)}

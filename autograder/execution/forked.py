@@ -21,6 +21,7 @@ from autograder.execution.connection import (
     kill_all,
     own_environment,
     process_tree,
+    python_running,
 )
 from autograder.execution.sandbox import filesystem, landlock
 from autograder.execution.sandbox.supervisor import Supervisor, members
@@ -89,7 +90,7 @@ class Forked:
             remove(self._root)
 
     def _start(self) -> "_Server":
-        command = [str(self._python), "-P", "-m", "autograder.execution.forkserver"]
+        command = [str(self._python), *python_running("autograder.execution.forkserver")]
         control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, (self._root / "log").open("ab") as log:
             process = subprocess.Popen(

@@ -40,7 +40,6 @@ YOUNG_OBJECTS = 50_000  # between collections: most kernels end before they need
 class Kernel:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        gc.disable()  # until `serve`: imports make many objects and no garbage
         checks = sys.modules["checks"] = LabSource(folder).load_checks()
         self.lab: Lab = checks.lab
         for owner in (checks, self.lab):

@@ -17,6 +17,7 @@ from autograder.execution.connection import (
     kill_all,
     own_environment,
     process_tree,
+    python_running,
 )
 from autograder.execution.scratch import remove
 from autograder.notebook.starter import Starter
@@ -45,7 +46,7 @@ class Unconfined:
     def kernel(self, *shared: Path) -> Iterator[Connection]:
         if self._closed:
             raise CancelledError
-        command = [sys.executable, "-P", "-m", "autograder.execution.entry"]
+        command = [sys.executable, *python_running("autograder.execution.entry")]
         with ExitStack() as stack:
             root = Path(tempfile.mkdtemp(prefix="looplab-")).resolve()
             stack.callback(remove, root)

@@ -1,5 +1,6 @@
 """The `looplab` command. Commands import what they need when run, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 from importlib import metadata
@@ -38,6 +39,7 @@ def _before_any_command(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
+    gc.set_threshold(50_000)  # At Python's usual 700, collections slow a command's imports down.
     # Redirected output on Windows has an encoding that can't write many people's names.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

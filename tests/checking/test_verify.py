@@ -4,6 +4,7 @@ import shutil
 
 import nbformat
 import pytest
+from grading.kit import TINY, build_tiny_lab
 from typer.testing import CliRunner
 
 from autograder.authoring import verify as verifying
@@ -13,6 +14,20 @@ from course.catalog import SOLUTIONS, labs
 from course.cli import app
 
 NAME = "01-one-call"
+ONLY_IN_ONE_PLACE = """
+from autograder import Right, Wrong
+
+def double(body):
+    return f"import os\\nIN_CLASS = __name__ == '__main__'\\ndef double(n): {body}"
+
+ATTEMPTS = [
+    Right("double", "ends its kernel", code=double("return os._exit(0) if IN_CLASS else 2 * n")),
+    Wrong("double", "right only in class", code=double("return IN_CLASS * 2 * n"), says="Expected"),
+    Right("double", "leaves a name behind", code=double("return 0 if IN_CLASS else 2 * n")),
+    Right("double", "starts clean", code="def double(n): return 0 if 'os' in globals() else 2 * n"),
+]
+SHOWS = []
+"""
 
 
 @pytest.fixture
@@ -67,6 +82,29 @@ def test_verify_reports_every_kind_of_fault(lab, tmp_path):
         "holds the answer to total_cost",
     ]:
         assert expected in faults
+
+
+def test_verify_reports_what_a_class_would_judge_differently(tmp_path):
+    build_tiny_lab(tmp_path)
+    lab = LabSource(tmp_path / "solutions" / TINY)
+    lab.attempts.write_text(ONLY_IN_ONE_PLACE, encoding="utf-8")
+
+    faults = [each for each in verifying.verify(lab, [lab], None) if "a class" in each]
+
+    assert [fault.partition(": ")[0] for fault in faults] == [
+        "double, 'ends its kernel' passes in a notebook, but a class could not confirm it",
+        "double, 'right only in class' fails in a notebook, but a class would confirm it.",
+        "double, 'leaves a name behind' passes in a notebook, but a class could not confirm it",
+    ]
+    assert "ended or broke" in faults[0]
+
+
+def test_verify_reports_a_case_that_gives_the_private_seed_away(tmp_path):
+    build_tiny_lab(tmp_path)
+    lab = LabSource(tmp_path / "solutions" / TINY)
+    lab.attempts.write_text("ATTEMPTS, SHOWS = [], []", encoding="utf-8")
+    change(lab.checks, "trial.seed + 3", "trial.seed")
+    assert sum("hands `t.seed`" in each for each in verifying.verify(lab, [lab], None)) == 3
 
 
 def test_a_line_that_the_kernel_sends_in_pieces_is_found_whole(lab):

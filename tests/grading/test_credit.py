@@ -167,7 +167,8 @@ def test_a_referee_takes_no_command_from_the_answers(right, examine):
     assert "ended or broke" in outcome.doubts["receipt"]
 
 
-def test_an_answer_that_hangs_only_when_confirmed_costs_only_its_check(right, examine):
+def test_an_answer_that_hangs_only_when_confirmed_costs_only_its_check(right, examine, monkeypatch):
+    monkeypatch.setattr("autograder.execution.confirm.BOUNDARY_TIME_FACTOR", 1)
     right.put("answer-receipt", when_lent("sum(__import__('itertools').repeat(0))"))
     outcome = examine(right.move("answer-clamp").move("check-clamp"))
     assert scores(outcome) == [4, 3, 0]

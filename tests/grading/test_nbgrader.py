@@ -25,9 +25,13 @@ from autograder import Wrong
 from autograder.authoring.lesson import read_lesson
 from autograder.catalog import load_module
 from autograder.classroom.folder import ClassFolder
+from autograder.notebook.starter import Starter
 from course import catalog
 
 LAB = "03-the-loop"
+# One lab of each kind: plain, async, on frameworks, with processes, and a project. `looplab verify`
+# runs every lab in a real kernel, and scores it by nbgrader's rules.
+COMPARED = ("03", "10", "14", "17", "30")
 FRAMEWORKS = ("agents", "agent_framework", "mcp")
 
 
@@ -131,7 +135,8 @@ def mixed(lab):
     answers = read_lesson(lab, catalog.labs()).answers
     wrong = [each for each in load_module(lab.attempts).ATTEMPTS if isinstance(each, Wrong)]
     chosen = max(wrong, key=lambda each: list(answers).index(each.exercise))
-    return book.put(f"answer-{chosen.exercise}", chosen.source(answers[chosen.exercise]))
+    book.put(f"answer-{chosen.exercise}", chosen.source(answers[chosen.exercise]))
+    return book, chosen.exercise
 
 
 def is_runnable(lab):
@@ -141,33 +146,36 @@ def is_runnable(lab):
 
 
 @pytest.fixture(scope="module")
-def stock(new_class, request):
-    """A class in which nbgrader, with none of our settings, has graded each selected lab."""
+def stock(new_class):
+    """A class in which nbgrader, with none of our settings, has graded the labs to compare."""
     root = new_class()
     save(root / "nbgrader_config.py", b"c = get_config()")
     looplab(root, "class", "restore", "--keep")  # or the shorter file would be taken for damage
-    selected = {item.name for item in request.session.items}
-    name = test_scores_equal_stock_check_by_check.__name__
-    labs = [x for x in catalog.labs() if f"{name}[{x.name}]" in selected and is_runnable(x)]
+    labs = list(filter(is_runnable, catalog.labs()))
     for lab in labs:
-        hand_in(root, "ada", mixed(lab), lab=lab.name)
+        hand_in(root, "ada", mixed(lab)[0], lab=lab.name)
     steps = ("generate_assignment", "autograde")
-    nbgrader(root, *(f"{step} {lab.name}" for lab in labs for step in steps))
+    nbgrader(root, *(f"{step} {x.name}" for x in labs if x.number in COMPARED for step in steps))
     return root
 
 
 @pytest.mark.parametrize("lab", catalog.labs(), ids=lambda lab: lab.name)
-def test_scores_equal_stock_check_by_check(lab, stock, grade):
+def test_only_the_wrong_answer_loses_marks_as_under_stock_nbgrader(lab, stock, grade):
     if not is_runnable(lab):
         pytest.skip("Needs the extra `frameworks`")
-    theirs = auto_scores(stock, "ada", lab.name)
-    run = stock / "autograded" / "ada" / lab.name / lab.notebook.name
-    assert any(cell.get("execution_count") for cell in Book(run).cells)  # by a real kernel
+    points, wrong = Starter(catalog.LABS / lab.name).points, mixed(lab)[1]
+    expected = points | {wrong: 0}
+
+    def scores():
+        found = auto_scores(stock, "ada", lab.name)
+        return {name: found[name] for name in points}
+
+    if lab.number in COMPARED:
+        run = stock / "autograded" / "ada" / lab.name / lab.notebook.name
+        assert any(cell.get("execution_count") for cell in Book(run).cells)  # by a real kernel
+        assert scores() == expected
     assert "1 graded, 0 repaired, 0 ungradable.\nReport" in grade(stock, lab.name).stdout
-    ours = auto_scores(stock, "ada", lab.name)
     if "project" in lab.name:  # without our settings, nbgrader gives all the points or none
-        assert theirs.pop("solve") == 0 < ours.pop("solve")
+        assert 0 < scores()[wrong] < points[wrong]
     else:
-        checks = [score for name, score in theirs.items() if not name.startswith("written-")]
-        assert checks.count(0) == 1 < len(checks)
-    assert ours == theirs
+        assert scores() == expected

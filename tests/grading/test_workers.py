@@ -83,11 +83,10 @@ class Seated(Marker):
 
 
 @pytest.fixture
-def forked(monkeypatch):
+def forked():
     """A spawned worker could not import this file's markers."""
     if sys.platform != "linux":
         pytest.skip("Needs fork")
-    monkeypatch.setattr("threading.active_count", lambda: 1)
 
 
 def test_a_worker_that_dies_costs_no_other_mark(forked, new_class, right, grade, monkeypatch):

@@ -46,7 +46,7 @@ def test_a_lab_has_its_pictures_predictions_and_traces_and_blank_exercises(root)
         assert page.select(".book-output .ll-stepper")
         exercises = page.select(".book-exercise pre")
         assert ["YOUR CODE HERE" in each.text for each in exercises] == [True] * 4
-    assert page_of(root / "course", "07-harness").select("img.book-plot")
+    assert page_of(root / "course", "08-stopping").select("img.book-plot")
     assert page_of(root / "course", "17-coding-agent").select('.book-open a[href="install.html"]')
 
 

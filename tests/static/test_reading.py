@@ -8,7 +8,16 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 from static_book import MOST_BYTES, PHONE, read_on_a_phone
-from static_site import SiteNotebook, download, elsewhere, find, launched, new_visitor, serving
+from static_site import (
+    SiteNotebook,
+    download,
+    elsewhere,
+    find,
+    launched,
+    new_visitor,
+    serving,
+    start_opening,
+)
 
 from autograder.catalog import LabSource
 from autograder.notebook.starter import reference_answers
@@ -39,7 +48,9 @@ def host(root):
 
 
 def test_a_labs_page_is_small_and_fits_a_phone(browser, host):
-    faults, size = read_on_a_phone(browser, host, f"{host.url}/course/book/07-harness.html", "dark")
+    faults, size = read_on_a_phone(
+        browser, host, f"{host.url}/course/book/08-stopping.html", "dark"
+    )
     assert faults == []
     assert 100_000 < size < MOST_BYTES
 
@@ -95,7 +106,7 @@ def test_a_reader_does_an_exercise_and_comes_back(browser, host, tmp_path):
         host.is_down = False
 
         # With no Python to be had, progress can only come from what the browser has stored.
-        host.refused = "/pyodide/"
+        host.python.clear()
         go_to(page, f"{host.url}/course/")
         onward = page.get_by_role("link", name="Continue lab 03 at run_loop")
         expect(onward).to_have_attribute("href", re.compile("cell=answer-run_loop"))
@@ -103,4 +114,9 @@ def test_a_reader_does_an_exercise_and_comes_back(browser, host, tmp_path):
         expect(page.get_by_text(re.compile(r"^1 of \d+ exercises passed"))).to_be_visible()
         onward.click()
         expect_in_view(page, "run_loop")
+
+        start_opening(page, "17-coding-agent/17-coding-agent.ipynb")
+        expect(page.locator(".looplab-notice")).to_contain_text("needs processes")
+        go_to(page, page.get_by_role("link", name="How to install it").get_attribute("href"))
+        expect(page.get_by_text("bootstrap.py start my-labs")).to_be_visible()
         assert elsewhere(visitor, host) == []

@@ -1,4 +1,4 @@
-"""Restoring, moving and uploading files on the site, each in a browser that has seen nothing.
+"""Restoring, moving and uploading files on the site.
 
 my-labs-0.2.zip is a download from release 0.2's site, in which lab 03's `verdict` had passed. The
 reference answers of the other labs were taken out, to keep it small.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from static_site import SiteNotebook, download, new_visitor, serving
+from static_site import download, new_visitor, open_in_tab, open_notebook, serving
 
 from course import catalog
 
@@ -23,23 +23,42 @@ PROGRESS = f".looplab/{LAB}/progress.json"
 EARLIER = Path(__file__).with_name("my-labs-0.2.zip")
 
 
-@pytest.fixture
-def visit(chromium, root):
-    """Opens the start page in a new browser."""
-    visitors = []
+@pytest.fixture(scope="module")
+def host(root):
+    with serving({"course": root / "course"}) as running:
+        running.python.clear()
+        yield running
 
-    def new_page():
-        visitors.append(new_visitor(chromium))
-        page = visitors[-1].new_page()
+
+@pytest.fixture(scope="module")
+def tab(chromium, host):
+    with new_visitor(chromium) as visitor:
+        page = visitor.new_page()
         page.goto(f"{host.url}/course/lab/index.html")
         expect(page.get_by_text("PASS: restocked exactly 22")).to_be_visible()
         expect(page.locator("#jupyterlab-splash")).to_have_count(0)
-        return page
+        yield page
 
-    with serving({"course": root / "course"}) as host:
-        yield new_page
-        for visitor in visitors:
-            visitor.close()
+
+@pytest.fixture
+def page(tab):
+    """Loading JupyterLab takes seconds, so the tests share a tab, which is emptied for each."""
+    return emptied(tab)
+
+
+def emptied(page):
+    page.evaluate(
+        """async () => {
+            const {shell, commands, serviceManager} = jupyterapp;
+            for (const panel of [...shell.widgets("main")])
+                if (panel.context.path !== "START.ipynb") panel.dispose();
+            await navigator.locks.request(new URL("..", location).href, async () =>
+                (await serviceManager.contents._defaultDrive.storage).clear());
+            await commands.execute("apputils:dismiss-notification", {});
+            await commands.execute("filebrowser:go-to-path", {path: "/"});
+        }"""
+    )
+    return page
 
 
 def notebook(answer):
@@ -76,8 +95,7 @@ def backed_up(page):
 
 
 def open_lab(page):
-    page.evaluate("path => { jupyterapp.commands.execute('docmanager:open', {path}) }", PATH)
-    return SiteNotebook(page, PATH)
+    return open_in_tab(page, PATH, with_kernel=False)
 
 
 def zipped(path, files, days_ago=0):
@@ -123,30 +141,24 @@ def drop_from_desktop(page, file, target):
         devtools.send("Input.dispatchDragEvent", {"type": kind, "data": data, **place})
 
 
-def test_the_earlier_releases_zip_is_restored_with_its_progress(visit):
-    page = visit()
+def test_the_earlier_releases_zip_is_restored_with_its_progress(page):
     # The notebook, its progress, and two copies of a recording that the course no longer has.
     assert "4 files were brought in" in restore(page, EARLIER), "and none that the site has"
     expect(page.get_by_text(re.compile(r"^1 of \d+ exercises passed"))).to_be_visible()
-    lab = open_lab(page)
-    expect(page.get_by_text("has a new edition")).to_be_visible()
-    assert "Written on the earlier site." in [cell["source"] for cell in lab.cells()]
-    lab.run_all(to="check-verdict")
-    expect(lab.output("check-verdict")).to_contain_text("PASS")
+    assert answer_in(stored(page, PATH)) == "Written on the earlier site."
 
 
-def test_every_file_goes_from_one_browser_to_another(visit, tmp_path):
+def test_every_file_goes_from_one_browser_to_another(page, tmp_path):
     files = {
         "my_agent/parts/mine.py": "\ufeff# 在庫\r\n".encode(),
         ".looplab/runs/first.db": bytes(range(256)),
         "notes/empty.txt": b"",
         f"{LAB}/data/mine.json": b'{"kept":  "as typed"}',
     }
-    first, second = visit(), visit()
-    restore(first, zipped(tmp_path / "mine.zip", files))
-    store(first, PATH, notebook("From the first browser"))
+    restore(page, zipped(tmp_path / "mine.zip", files))
+    store(page, PATH, notebook("From the first browser"))
+    carried, second = download(page, tmp_path), emptied(page)
     store(second, PATH, (catalog.LABS / PATH).read_text(encoding="utf-8"))  # saved later, but blank
-    carried = download(first, tmp_path)
     assert "backups" not in restore(second, carried)
     assert "No file in this browser was changed" in restore(second, carried)
     with zipfile.ZipFile(download(second, tmp_path)) as archive:
@@ -155,12 +167,12 @@ def test_every_file_goes_from_one_browser_to_another(visit, tmp_path):
         assert json.loads(archive.read(f"my-labs/{PROGRESS}"))["passed"] == ["verdict"]
 
 
-def test_the_newer_version_stays_and_records_add_up(visit, tmp_path):
+def test_the_newer_version_stays_and_records_add_up(page, tmp_path):
     def from_day(name, days_ago, more=()):
         files = {PATH: notebook(name), PROGRESS: json.dumps({"passed": [name]}), **dict(more)}
         return zipped(tmp_path / f"{name}.zip", files, days_ago)
 
-    page, record = visit(), ".looplab/record.json"
+    record = ".looplab/record.json"
     restore(page, from_day("Monday", 3))
     later = {record: '{"a": {"saved": 2, "code": "later"}, "b": 1, "c": 1}'}
     assert "was newer in the zip" in restore(page, from_day("Tuesday", 2, later))
@@ -180,19 +192,7 @@ def test_the_newer_version_stays_and_records_add_up(visit, tmp_path):
     assert json.loads(stored(page, record)) == {"a": {"saved": 2, "code": "later"}, "b": 2, "c": 1}
 
 
-def test_an_open_notebook_takes_up_a_zip_that_was_packed_again(visit, tmp_path):
-    with zipfile.ZipFile(EARLIER) as earlier, zipfile.ZipFile(tmp_path / "again.zip", "w") as again:
-        again.writestr("__MACOSX/my-labs 2/._START.ipynb", "litter")
-        for name in earlier.namelist():
-            again.writestr(name.replace("my-labs", "Downloads/my-labs 2"), earlier.read(name))
-    page = visit()
-    open_lab(page)
-    assert "Your work is restored" in restore(page, tmp_path / "again.zip")
-    expect(page.locator(".jp-NotebookPanel:visible")).to_contain_text("on the earlier site")
-    expect(page.get_by_text("has a new edition")).to_be_visible()
-
-
-def test_a_zip_that_cannot_be_used_changes_nothing(visit, tmp_path):
+def test_a_zip_that_cannot_be_used_changes_nothing(page, tmp_path):
     def made(name, files):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
             for path, content in files.items():
@@ -210,13 +210,12 @@ def test_a_zip_that_cannot_be_used_changes_nothing(visit, tmp_path):
         ),
         "outside its work folder": zipped(tmp_path / "out.zip", {"../notes.txt": "Mine"}),
     }
-    page = visit()
     for reason, path in refusals.items():
         assert reason in restore(page, path)
     assert stored(page, PATH).count("on the earlier site") == 0
 
 
-def test_a_move_or_a_rename_over_work_asks_and_keeps_a_copy(visit):
+def test_a_move_or_a_rename_over_work_asks_and_keeps_a_copy(page):
     def drag():
         row(page, NAME).hover()
         page.mouse.down()
@@ -224,7 +223,6 @@ def test_a_move_or_a_rename_over_work_asks_and_keeps_a_copy(visit):
         page.mouse.move(box["x"] + 60, box["y"] + box["height"] / 2, steps=10)
         page.mouse.up()
 
-    page = visit()
     store(page, PATH, notebook("Newer"))
     store(page, NAME, notebook("Older"))
     drag()
@@ -247,8 +245,7 @@ def test_a_move_or_a_rename_over_work_asks_and_keeps_a_copy(visit):
     assert json.loads(stored(page, PROGRESS))["notebook"] == "mine.ipynb"
 
 
-def test_a_file_from_the_desktop_lands_in_its_folder(visit, tmp_path):
-    page = visit()
+def test_a_file_from_the_desktop_lands_in_its_folder(page, tmp_path):
     (tmp_path / "notes.txt").write_text("Mine")
     drop_from_desktop(page, tmp_path / "notes.txt", row(page, "01-one-call"))
     expect(page.get_by_text("notes.txt is now in 01-one-call")).to_be_visible()
@@ -263,3 +260,17 @@ def test_a_file_from_the_desktop_lands_in_its_folder(visit, tmp_path):
 
     drop_from_desktop(page, EARLIER, row(page, "glossary.md"))
     assert "Your work is restored" in answer_dialog(page, "Ok")
+
+
+def test_an_open_notebook_takes_up_a_zip_that_was_packed_again(chromium, root, tmp_path):
+    with zipfile.ZipFile(EARLIER) as earlier, zipfile.ZipFile(tmp_path / "again.zip", "w") as again:
+        again.writestr("__MACOSX/my-labs 2/._START.ipynb", "litter")
+        for name in earlier.namelist():
+            again.writestr(name.replace("my-labs", "Downloads/my-labs 2"), earlier.read(name))
+    with serving({"course": root / "course"}) as host, new_visitor(chromium) as visitor:
+        lab = open_notebook(page := visitor.new_page(), f"{host.url}/course/", PATH)
+        assert "Your work is restored" in restore(page, tmp_path / "again.zip")
+        expect(page.get_by_text("has a new edition")).to_be_visible()
+        assert "Written on the earlier site." in [cell["source"] for cell in lab.cells()]
+        lab.run_all(to="check-verdict")
+        expect(lab.output("check-verdict")).to_contain_text("PASS")

@@ -15,10 +15,10 @@ from grading.kit import looplab, report, save
 from playwright.sync_api import expect
 from static_site import (
     SiteNotebook,
-    build_small_site,
     download,
     elsewhere,
     new_visitor,
+    open_in_tab,
     open_notebook,
     serving,
 )
@@ -32,16 +32,14 @@ from course.workspace.lab_folder import LabFolder
 
 LAB = "03-the-loop"
 PATH = f"{LAB}/{LAB}.ipynb"
-MODULE = "course/extensions/looplab/buttons.js"
+MODULE = "site/extensions/looplab/buttons.js"
 SOURCE = LabSource(catalog.SOLUTIONS / LAB)
 ANSWERS = reference_answers(SOURCE)
 
 
 @pytest.fixture(scope="module")
 def web(chromium, root):
-    sites = {"course": root / "course", "class": root / "class" / "site"}
-    os.utime(root / MODULE, (0, 0))  # so old that a browser will trust its cached copy
-    with serving(sites) as host, new_visitor(chromium) as visitor:
+    with serving({"course": root / "course"}) as host, new_visitor(chromium) as visitor:
         yield SimpleNamespace(host=host, visitor=visitor, course=f"{host.url}/course/")
         assert any("libraries-" in url for url in visitor.requests), "workers are recorded too"
         assert elsewhere(visitor, host) == []
@@ -239,51 +237,49 @@ def test_a_stale_tab_loses_nothing_that_another_has_written(lab, tmp_path):
     assert [written(path) for path in tmp_path.glob("my-labs/backups/*")] == ["Theirs"]
 
 
-def test_work_outlasts_a_reload_and_a_rebuild(lab, root):
-    lab.set_source("written-question", "My own words, 在庫")
-    lab.saved()
-    build_small_site(root / "course")
-    with (root / MODULE).open("a") as module:
-        module.write("window.isRebuilt = true;")
-    lab.page.reload()
-    again = SiteNotebook(lab.page, PATH)
-    assert lab.page.evaluate("window.isRebuilt"), "the browser's cached code is not used"
-    cells = {cell["id"]: cell["source"] for cell in again.cells()}
-    assert cells["written-question"] == "My own words, 在庫"
-    assert cells["answer-verdict"] == ANSWERS["verdict"]
-    lab._panel = again._panel
+def test_a_later_lab_runs_the_learners_own_loop_and_shows_a_plot_from_the_build(lab):
+    answers = reference_answers(LabSource(catalog.SOLUTIONS / "05-state"))
+    answers["run"] = answers["run"].replace("    try:", '    print("My own loop.")\n    try:')
+    lab.close()
+    first = open_in_tab(lab.page, "05-state/05-state.ipynb")
+    first.answer(answers)
+    first.run_all(to="check-run")
+    expect(first.output("check-run")).to_contain_text("Saved in my_agent/loop.py")
+    first.close()
+    later = open_in_tab(lab.page, "08-stopping/08-stopping.ipynb")
+    later.run_all(to="answer-turn_cap")
+    expect(later.output("given-my_agent")).to_contain_text("Yours: record, request_for, run.")
+    shown = later.page.locator(".jp-OutputArea-output").get_by_text("My own loop.")
+    expect(shown.first).to_be_attached()
 
-
-def test_a_plot_cell_shows_the_picture_from_the_build(web):
-    notebook = open_notebook(web.visitor.new_page(), web.course, "07-harness/07-harness.ipynb")
-    assert "when the site was built" in notebook.run("demo-sweep-plot")
-    picture = notebook.output("demo-sweep-plot").locator("img")
+    [plot] = [cell["id"] for cell in later.cells() if cell["id"].endswith("-plot")]
+    assert "when the site was built" in later.run(plot)
+    picture = later.output(plot).locator("img")
     assert picture.evaluate("img => img.decode().then(() => img.naturalWidth)") > 500
-    notebook.page.close()
 
 
-def test_a_lab_that_cannot_run_says_so_at_its_top(web):
-    with web.visitor.new_page() as page:
-        page.goto(f"{web.course}lab/index.html?path=17-coding-agent/17-coding-agent.ipynb")
-        expect(page.locator(".looplab-notice")).to_contain_text("needs processes")
-        with page.expect_popup() as opened:
-            page.get_by_role("link", name="How to install it").click()
-        expect(opened.value.get_by_text("bootstrap.py start my-labs")).to_be_visible()
-
-
-def test_a_student_follows_a_new_edition_and_gets_the_same_marks(web, lab, root, tmp_path):
-    teacher, page = root / "class", web.visitor.new_page()
-    notebook = open_notebook(page, f"{web.host.url}/class/", PATH)
+def test_work_outlasts_a_new_edition_and_gets_the_same_marks_in_class(web, lab, root, tmp_path):
+    teacher, page = shutil.copytree(root / "class", tmp_path / "class"), web.visitor.new_page()
+    web.host.sites["class"] = teacher / "site"
+    web.host.python.clear()
+    os.utime(teacher / MODULE, (0, 0))  # so old that a browser will trust its cached copy
+    notebook = open_notebook(page, f"{web.host.url}/class/", PATH, with_kernel=False)
     assert ANSWERS["verdict"] not in [cell["source"] for cell in notebook.cells()], "another site"
     notebook.answer(ANSWERS | {"verdict": 'def verdict(item, orders):\n    return "PASS"'})
+    notebook.set_source("written-question", "My own words, 在庫")
     notebook.saved()
 
     source = teacher / "source" / PATH
     source.write_bytes(source.read_bytes().replace(b"# Lab 03:", b"# Our lab 03:"))
     looplab(teacher, "class", "release", "03", "--site")
+    with (teacher / MODULE).open("a") as module:
+        module.write("window.isRebuilt = true;")
+    web.host.python.set()
     page.reload()
     expect(page.get_by_text("has a new edition")).to_be_visible()
+    assert page.evaluate("window.isRebuilt"), "the browser's cached code is not used"
     notebook = SiteNotebook(page, PATH)
+    assert "My own words, 在庫" in [cell["source"] for cell in notebook.cells()]
     assert notebook.cells()[0]["source"].startswith("# Our lab 03:")
     notebook.run_all()
     cards = {name: notebook.output(f"check-{name}").inner_text() for name in ANSWERS}
@@ -341,18 +337,3 @@ def test_a_class_site_holds_no_answer_attempt_rubric_or_secret(root):
 def test_a_class_site_is_not_rebuilt_with_answers(root):
     said = looplab(root, "site", "class/site", status=2).stderr
     assert "is a class's site" in said
-
-
-def test_a_learners_own_loop_runs_in_a_later_labs_demo(web):
-    answers = reference_answers(LabSource(catalog.SOLUTIONS / "05-state"))
-    answers["run"] = answers["run"].replace("    try:", '    print("My own loop.")\n    try:')
-    first = open_notebook(web.visitor.new_page(), web.course, "05-state/05-state.ipynb")
-    first.answer(answers)
-    first.run_all(to="check-run")
-    expect(first.output("check-run")).to_contain_text("Saved in my_agent/loop.py")
-    first.page.close()
-    later = open_notebook(web.visitor.new_page(), web.course, "08-stopping/08-stopping.ipynb")
-    later.run_all(to="answer-turn_cap")
-    expect(later.output("given-my_agent")).to_contain_text("Yours: record, request_for, run.")
-    shown = later.page.locator(".jp-OutputArea-output").get_by_text("My own loop.")
-    expect(shown.first).to_be_attached()

@@ -74,9 +74,7 @@ def mark_all(
 class _Worker:
     def __init__(self, marker: Marker, seat: int, seats: int) -> None:
         self.seat = seat
-        # A fork has its imports done already, but is safe only on Linux and with no other thread.
-        can_fork = sys.platform == "linux" and hasattr(os, "fork") and threading.active_count() == 1
-        context = multiprocessing.get_context("fork" if can_fork else "spawn")
+        context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
         self.pipe, theirs = context.Pipe()
         self._scratch = tempfile.mkdtemp(prefix="looplab-")
         arguments = (marker, theirs, self._scratch, seat, seats)
@@ -114,6 +112,11 @@ class _Worker:
         self._process.join()
         self.pipe.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _can_fork() -> bool:
+    """A fork has its imports done already, but is safe only on Linux and with no other thread."""
+    return sys.platform == "linux" and hasattr(os, "fork") and threading.active_count() == 1
 
 
 def _serve(marker: Marker, pipe: Connection, scratch: str, seat: int, seats: int) -> None:
