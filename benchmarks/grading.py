@@ -39,7 +39,7 @@ from autograder import Right, Wrong
 from autograder.authoring.answer_runner import AnswerRunner
 from autograder.authoring.lesson import read_lesson
 from autograder.catalog import load_module, pick
-from autograder.classroom.folder import ClassFolder, find_own_programs
+from autograder.classroom.folder import ClassFolder, prepare_alembic
 from autograder.execution.sandbox import packages
 from autograder.trial import PUBLIC_SEEDS
 from course import catalog
@@ -216,7 +216,7 @@ def main() -> None:
     for name, size in [("--ours", 200), ("--stock", 20), ("--large", 2_000)]:
         parser.add_argument(name, type=int, default=size, help=f"submissions (default {size})")
     sizes = parser.parse_args()
-    find_own_programs()
+    prepare_alembic()
     if sizes.ours < 1:
         parser.error("--ours must be at least 1: the other parts are compared with it")
     if 0 < sizes.stock <= len(CORES):

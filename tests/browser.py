@@ -9,6 +9,7 @@ For a JupyterLab that another command started, use `Server.at(url)` with the add
 Nothing here waits for a fixed time, so a busy machine only makes it slower.
 """
 
+import copy
 import json
 import os
 import secrets
@@ -166,6 +167,12 @@ class Notebook:
         )
         self._wait_for(path)
 
+    def in_front(self, path):
+        """The notebook that a link has opened in this tab, without loading the page again."""
+        other = copy.copy(self)
+        other._wait_for(path)
+        return other
+
     def _wait_for(self, path, with_kernel=True):
         self._panel = self.page.wait_for_function(
             """([path, withKernel]) => {
@@ -191,13 +198,18 @@ class Notebook:
             {id: model.id, type: model.type, source: model.sharedModel.getSource()}))""")
 
     def _index(self, cell):
-        cells = list(enumerate(self.cells()))
-        found = [i for i, c in cells if c["id"] == cell] or [
-            i for i, c in cells if c["type"] == "code" and cell in c["source"]
-        ]
-        if not found:
+        index = self._panel.evaluate(
+            """({content}, wanted) => {
+                const models = content.widgets.map(({model}) => model);
+                const byId = models.findIndex(({id}) => id === wanted);
+                return byId >= 0 ? byId : models.findIndex(({type, sharedModel}) =>
+                    type === "code" && sharedModel.getSource().includes(wanted));
+            }""",
+            cell,
+        )
+        if index < 0:
             raise LookupError(f"No cell has the id or the code {cell!r}")
-        return found[0]
+        return index
 
     def set_source(self, cell, source):
         self._panel.evaluate(
@@ -232,7 +244,7 @@ class Notebook:
 
     def output(self, cell):
         """A locator for the cell's output area, to read, click in or `expect` things of."""
-        cells = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Cell")
+        cells = self.page.locator(f"[id='{self._panel.evaluate('panel => panel.id')}'] .jp-Cell")
         return cells.nth(self._index(cell)).locator(".jp-Cell-outputArea")
 
     def error(self, cell):

@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-from functools import cache
 from unittest.mock import patch
 
 import pytest
@@ -23,16 +22,13 @@ def _own_environment():
 @pytest.fixture(scope="session", autouse=True)
 def _quick_starts():
     """Costs that a command pays once, and that the tests would pay hundreds of times."""
-    from nbgrader import api
-
     from autograder.classroom.grading import workers
 
     gc.freeze()  # or every full collection would walk through all the imported libraries
     gc.set_threshold(50_000)  # as the command does
-    with (
-        patch.object(api, "get_alembic_version", cache(api.get_alembic_version)),  # runs a program
-        # The command has one thread, and so forks on Linux. Only pytest's threads would stop that.
-        patch.object(workers, "_can_fork", lambda: sys.platform == "linux" and hasattr(os, "fork")),
+    # The command has one thread, and so forks on Linux. Only pytest's threads would stop that.
+    with patch.object(
+        workers, "_can_fork", lambda: sys.platform == "linux" and hasattr(os, "fork")
     ):
         yield
 

@@ -29,7 +29,8 @@ def test_verify_finds_no_fault(lab, solved_runs, monkeypatch):
 
     monkeypatch.setattr("autograder.authoring.verify.run_in_kernel", run_and_keep)
     assert lab.pictures.is_file() or "-project-" in lab.name  # pictures hold a lab to the pace
-    assert list(verify(lab, labs(), LABS)) == []
+    # A right answer is tried on the lesson's seed here, and on a private one as in a class.
+    assert list(verify(lab, labs(), LABS, seeds=1)) == []
 
 
 def test_every_handout_has_a_source():

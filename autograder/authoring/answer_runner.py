@@ -8,7 +8,8 @@ import linecache
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from types import ModuleType
+from functools import lru_cache
+from types import CodeType, ModuleType
 from typing import Any
 
 from autograder.authoring.lesson import read_lesson
@@ -51,7 +52,12 @@ class AnswerRunner:
 
 def _run(code: str, filename: str, namespace: dict[str, Any]) -> None:
     linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
-    compiled = compile(code, filename, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        if inspect.iscoroutine(result := eval(compiled, namespace)):
+        if inspect.iscoroutine(result := eval(_compiled(code, filename), namespace)):
             asyncio.run(result)
+
+
+@lru_cache(maxsize=64)  # the lesson's other cells run again for every attempt
+def _compiled(code: str, filename: str) -> CodeType:
+    compiled: CodeType = compile(code, filename, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    return compiled

@@ -214,11 +214,24 @@ def write_changed(path: Path, content: bytes) -> None:
         path.write_bytes(content)
 
 
-def find_own_programs() -> None:
-    """nbgrader runs `alembic` by name, which fails in an environment that is not activated."""
+def prepare_alembic() -> None:
+    """nbgrader runs `alembic` by name, which fails in an environment that is not activated.
+
+    For a new gradebook it does so only to learn the schema's version, which takes three seconds.
+    """
+    from nbgrader import api
+
+    api.get_alembic_version = _schema_version
     scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", "")
     if scripts not in path.split(os.pathsep):
         os.environ["PATH"] = os.pathsep.join([scripts, path])
+
+
+def _schema_version() -> str | None:
+    from alembic.script import ScriptDirectory
+    from nbgrader import dbutil
+
+    return ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head()
 
 
 def read_secret(root: Path) -> str:

@@ -18,7 +18,7 @@ from nbgrader.utils import rmtree
 
 from autograder.catalog import LabSource
 from autograder.classroom.files import files_in
-from autograder.classroom.folder import AUTHOR_ONLY, SECRET, ClassFolder, find_own_programs
+from autograder.classroom.folder import AUTHOR_ONLY, SECRET, ClassFolder, prepare_alembic
 from autograder.errors import UnusableInput
 from autograder.notebook.saved import read_notebook
 from autograder.storage import write_whole
@@ -154,7 +154,7 @@ def zip_bytes(files: dict[str, bytes]) -> bytes:
 
 def _converter(folder: ClassFolder, lab: LabSource, destination: Path) -> Any:
     read_notebook(lab.notebook)  # for a clearer message than nbgrader's, if it is damaged
-    find_own_programs()
+    prepare_alembic()
     course = CourseDirectory(
         config=folder.config, assignment_id=lab.name, release_directory=str(destination)
     )

@@ -86,9 +86,9 @@ def own_files() -> dict[str, bytes]:
     return {path.relative_to(_ROOT).as_posix(): path.read_bytes() for path in kept}
 
 
-def own_package(pyodide: Path, plots: Files) -> bytes:
+def own_package(pyodide: Path) -> bytes:
     """The course keeps its sources, since lessons show them and learners read them."""
-    files = {**own_files(), **plots}
+    files = own_files()
     for name, code in _bytecode(files, SITE_PACKAGES, pyodide).items():
         path = PurePosixPath(name)
         files[f"{path.parent}/__pycache__/{path.stem}.{_CACHE_TAG}.pyc"] = code

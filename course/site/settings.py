@@ -1,12 +1,16 @@
 """The configuration files of JupyterLite and Pyodide."""
 
 import json
+import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_STORED, BadZipFile
 
+from autograder.storage import write_whole
 from course.site import contents, packages
-from course.site.runtime import EVERY_KERNEL, ON_DEMAND, Runtime
+from course.site.runtime import EVERY_KERNEL, ON_DEMAND, Runtime, cache_folder
 
 KERNEL_PLUGIN = "@jupyterlite/pyodide-kernel-extension:kernel"
 LOCK = "pyodide/pyodide-lock.json"
@@ -20,7 +24,7 @@ _DESKTOP = Path(__file__).parents[1] / "workspace" / "jupyterlab" / "overrides.j
 def python_packages(runtime: Runtime, plots: Mapping[str, bytes]) -> dict[str, bytes]:
     """The packages, each named by its hash, and Pyodide's list of them."""
     zips = {name: runtime.package(name) for name in (EVERY_KERNEL, *ON_DEMAND)}
-    zips[COURSE] = packages.own_package(runtime.pyodide, plots)
+    zips[COURSE] = packages.zipped({**_course_package(runtime), **plots})
     zips |= dict.fromkeys(PLACEHOLDERS, packages.zipped({}))
     files, listed = {}, {}
     for name, content in zips.items():
@@ -32,6 +36,16 @@ def python_packages(runtime: Runtime, plots: Mapping[str, bytes]) -> dict[str, b
         listed[name] = lock_entry(name, file_name, content, imports)
     listed["anthropic"]["depends"] = ["opentelemetry"]  # which it imports as it loads
     return {**files, LOCK: lock(runtime, listed)}
+
+
+def _course_package(runtime: Runtime) -> dict[str, bytes]:
+    """Compiling takes seconds, so the result is cached for as long as the code stays the same."""
+    version = packages.sha256(packages.zipped(packages.own_files(), ZIP_STORED))[:16]
+    cached = cache_folder() / "packages" / f"{runtime.folder.name}-{version}.zip"
+    with suppress(OSError, BadZipFile, zlib.error):
+        return packages.unzipped(cached)
+    write_whole(cached, packages.own_package(runtime.pyodide))
+    return packages.unzipped(cached)
 
 
 def lock_entry(name: str, file_name: str, content: bytes, imports: Sequence[str]) -> dict[str, Any]:

@@ -4,10 +4,12 @@ import shutil
 import socket
 import threading
 from contextlib import closing
+from functools import partial
 from unittest.mock import patch
 
 import pytest
 from grading.kit import RIGHT, TINY, Book, build_tiny_lab, looplab
+from grading.remembering import RememberingExaminer
 
 from autograder.catalog import LabSource
 from autograder.execution.boundary.channel import Channel, Stopped
@@ -82,6 +84,14 @@ def in_class(starter, class_terms):
 def grade(no_confinement):
     options = ["--jobs", 1, *(["--unconfined"] if no_confinement else [])]
     return lambda root, *arguments: looplab(root, "class", "grade", *options, *arguments)
+
+
+@pytest.fixture(scope="module")
+def remembered(shared_folder):
+    """For a file whose subject is not how notebooks run: no notebook is run twice."""
+    examiner = partial(RememberingExaminer, shared_folder / "outcomes")
+    with patch("autograder.classroom.grading.marking.Examiner", examiner):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,12 @@
 
 from datetime import datetime
 
+import pytest
 from bs4 import BeautifulSoup
 from grading.kit import TINY, add_setting, feedback, hand_in, looplab, mark_by_hand, zip_of
 from grading.platforms import canvas_sheet, column, uploaded
+
+pytestmark = pytest.mark.usefixtures("remembered")
 
 F = f"{TINY}.ipynb"
 ONLY_AT_HOME = "def negate(n):\n    return -n if n < 9 else 0"

@@ -29,6 +29,8 @@ from grading.kit import (
 from autograder.classroom.folder import ClassFolder
 from course import catalog
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 FILE = f"{TINY}.ipynb"
 WRONG = "def negate(n):\n    return n"
 

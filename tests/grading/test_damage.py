@@ -30,6 +30,8 @@ from autograder.classroom.folder import ClassFolder
 from autograder.classroom.gradebook import manual
 from course.cli import app
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 ONLY_AT_HOME = "def negate(n):\n    return -n if n < 9 else 0"
 LATE = "2026-03-03 18:00"

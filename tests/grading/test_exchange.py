@@ -17,6 +17,7 @@ ACCOUNTS = {"ada": 61001, "bo": 61002}
 # It imports first, since Python itself may be installed where these accounts cannot read.
 STUDENT = """
 import os, sys, encodings.ascii, _strptime
+import autograder  # which makes nbgrader quicker to import
 from pathlib import Path
 from dateutil.tz import gettz
 from nbgrader import utils

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 import pytest
 from grading.kit import TINY, Book, looplab, mark_by_hand, refusal, save, zip_of
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 CANVAS = [
     ["Student", "ID", "SIS Login ID", "Section", "Quiz 90 (7)", "Lab 90: Tiny (8)", "Final Score"],

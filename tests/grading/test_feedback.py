@@ -24,6 +24,8 @@ from grading.platforms import canvas_sheet, column, table
 
 from autograder.classroom.folder import ClassFolder
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 ONLY_AT_HOME = "def negate(n):\n    return -n if n < 9 else 0"
 ESSAY = (

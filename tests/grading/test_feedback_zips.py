@@ -11,6 +11,8 @@ from grading.kit import TINY, feedback, looplab, mark_by_hand, zip_of
 from grading.platforms import canvas_sheet, in_moodle
 from markdown_it import MarkdownIt
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 ESSAY = "It costs $5 and $6.\n\n    <script>x</script>\n\n# Done"
 

@@ -9,6 +9,8 @@ from grading.kit import TINY, Book, feedback, gradebook, hand_in, looplab, mark_
 from grading.platforms import table, write_csv
 from PIL import Image
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 ESSAY = "Two twos are four. <img src=x onerror='window.ran=1'><script>window.ran=1</script>"
 PLAN = b'<svg xmlns="http://www.w3.org/2000/svg" width="44" height="9"/>'

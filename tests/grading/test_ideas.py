@@ -11,6 +11,8 @@ from autograder.catalog import LabSource
 from autograder.classroom.reports.ideas import Ideas, Result, Task
 from course import catalog
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 LATER = "91-later"
 WRONG = "def negate(n):\n    return n"
 

@@ -18,6 +18,8 @@ from autograder.classroom.marking.rubric import read_rubric
 from autograder.classroom.marking.server import KEY_HEADER, MarkingPage, listen, opened_in_browser
 from course import catalog
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 
 @pytest.mark.parametrize("lab", catalog.labs(), ids=lambda lab: lab.name)
 def test_every_rubric_of_the_course_becomes_boxes_of_whole_points(lab):

@@ -25,6 +25,8 @@ from grading.platforms import canvas_sheet, uploaded
 from PIL import Image
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 NOTEBOOK = f"{TINY}.ipynb"
 MARKUP = "<img src=x onerror='window.ran=1'><script>window.ran=1</script> [a](javascript:1) </p>"
 

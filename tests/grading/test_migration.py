@@ -16,6 +16,8 @@ from autograder.classroom.backups import state
 from autograder.classroom.folder import ClassFolder
 from autograder.storage import write_whole
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 
 @pytest.fixture
 def old(tmp_path):

@@ -30,6 +30,8 @@ from grading.platforms import (
     write_csv,
 )
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 WEIGHTS = {TINY: 0.5, "91-second": 1, "92-third": 3}
 PEOPLE = [("Ada", "Lovelace"), ("Li", "Wei"), ("Li", "Wei"), ("राम", "Rao"), ("रीमा", "Rao")]

@@ -33,6 +33,8 @@ from grading.platforms import (
 
 from autograder.classroom.gradebook.book import LabBook
 
+pytestmark = pytest.mark.usefixtures("remembered")
+
 F = f"{TINY}.ipynb"
 LONG_ID = "10770000000012345"
 MOODLE_OUT, CANVAS_OUT = f"reports/{TINY}-moodle.csv", f"reports/{TINY}-canvas.csv"

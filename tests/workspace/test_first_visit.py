@@ -19,9 +19,10 @@ from course.catalog import SOLUTIONS
 LAB = "00-warm-up/00-warm-up.ipynb"
 
 
-@pytest.fixture
-def started(chromium, tmp_path):
+@pytest.fixture(scope="module")
+def started(chromium, tmp_path_factory):
     """The server that `looplab start` brings up when the port that it was given is in use."""
+    tmp_path = tmp_path_factory.mktemp("first-visit")
     log = tmp_path / "start.log"
     with socket.create_server(("127.0.0.1", 0)) as busy, log.open("wb") as sink:
         options = ["--no-browser", f"--port={busy.getsockname()[1]}"]
@@ -48,7 +49,7 @@ def test_a_newcomer_fails_takes_a_hint_passes_and_sees_the_progress(started, pag
     page.get_by_role("link", name="Begin lab 00").click()
     expect(page.get_by_role("heading", name="Lab 00: Warm-up")).to_be_visible()
 
-    lab = Notebook(page, started, LAB)
+    lab = start.in_front(LAB)
     assert "Run All Above" in lab.run("check-units_needed")
     lab.run("setup-surroundings")
     lab.run("setup-imports")
@@ -67,11 +68,11 @@ def test_a_newcomer_fails_takes_a_hint_passes_and_sees_the_progress(started, pag
 
     page.get_by_role("link", name="Start page").click()
     expect(page.get_by_role("heading", name="Loop Lab")).to_be_visible()
-    again = Notebook(page, started, "START.ipynb")
+    again = lab.in_front("START.ipynb")
     assert "1 of 3" in again.run("start-show_map")
     page.get_by_role("link", name="Continue lab 00 at call_by_name").click()
     expect(
-        page.locator(".jp-Cell", has_text="Call the function of this name").first
+        page.locator(".jp-Cell.jp-mod-active", has_text="hint('units_needed')")
     ).to_be_in_viewport()
 
     assert start.outside_requests == []

@@ -103,8 +103,13 @@ def test_the_map_leads_to_the_exercise_in_the_notebook_that_is_in_use(small, ser
     expect(in_view(page, "# In the copy")).to_be_in_viewport()
 
 
-def test_a_link_to_a_renamed_notebook_says_where_it_is_now(small, server, page):
-    Notebook(page, server, "START.ipynb")
+def rename(page, name):
+    page.evaluate("name => jupyterapp.shell.currentWidget.context.rename(name)", name)
+
+
+def test_links_and_commands_follow_a_notebook_through_its_renames(small, server, page, looplab):
+    put(small / NOTEBOOK, "answer-double", DOUBLE)
+    start = Notebook(page, server, "START.ipynb")
     paths = [NOTEBOOK, f"{LAB}/my sums.ipynb"]
     page.evaluate("paths => jupyterapp.serviceManager.contents.rename(...paths)", paths)
     page.get_by_role("link", name="Begin lab 50").click()
@@ -113,21 +118,17 @@ def test_a_link_to_a_renamed_notebook_says_where_it_is_now(small, server, page):
     expect(page.get_by_role("heading", name="Lab 50: Sums")).to_be_visible()
     assert [path.name for path in (small / LAB).glob("*.ipynb")] == ["my sums.ipynb"]
 
-
-@pytest.mark.parametrize("passes_first", [False, True])
-def test_the_notebook_in_use_is_followed_through_a_rename(
-    small, server, page, looplab, passes_first
-):
-    put(small / NOTEBOOK, "answer-double", DOUBLE)
-    lab, copy = Notebook(page, server, NOTEBOOK), small / LAB / "copy.ipynb"
-    copy.write_bytes((small / NOTEBOOK).read_bytes())
-    if passes_first:
-        assert "PASS" in run_above(page, lab, "check-double")
-    page.evaluate("() => jupyterapp.shell.currentWidget.context.rename('Zoë\\'s.ipynb')")
-    if not passes_first:
-        assert "PASS" in run_above(page, lab, "check-double")
+    lab, copy = start.in_front(paths[1]), small / LAB / "copy.ipynb"
+    copy.write_bytes((small / paths[1]).read_bytes())
+    rename(page, "before a pass.ipynb")
+    assert "PASS" in run_above(page, lab, "check-double")
     save(page)
-    page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    copy.touch()
+    assert f"in {LAB}/before a pass.ipynb" in looplab("progress").output
+
+    rename(page, "Zoë's.ipynb")
+    save(page)
+    page.evaluate("() => jupyterapp.serviceManager.sessions.shutdownAll()")
     copy.touch()
     assert f"in {LAB}/Zoë's.ipynb" in looplab("progress").output
     assert f"Reset {LAB}/Zoë's.ipynb" in looplab("reset", "50").output

@@ -19,7 +19,7 @@ from sqlalchemy.exc import DatabaseError
 from autograder.catalog import LabSource
 from autograder.classroom.backups.database import Database
 from autograder.classroom.files import TIMESTAMP
-from autograder.classroom.folder import ClassFolder, find_own_programs
+from autograder.classroom.folder import ClassFolder, prepare_alembic
 from autograder.classroom.gradebook.lateness import Deadline
 from autograder.classroom.gradebook.marks import Mark, Marks
 from autograder.classroom.gradebook.students import name_columns, person_of
@@ -45,7 +45,7 @@ def open_gradebook(folder: ClassFolder, url: str = "", *, check: bool = True) ->
     `nbgrader autograde` gives a `url`. It comes here for every student, so it gets only the quick
     part of the check, and no backup.
     """
-    find_own_programs()
+    prepare_alembic()
     database = database_of(folder) if url in ("", folder.course.db_url) else None
     if database and check:
         database.require_sound(has_marks(folder), thorough=not url)

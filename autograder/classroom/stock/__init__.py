@@ -10,7 +10,7 @@ from nbgrader.exchange import ExchangeFactory
 from traitlets.config import Config
 
 from autograder.checking.lab import GRADING_VARIABLE
-from autograder.classroom.folder import AUTHOR_ONLY, SECRET, find_own_programs
+from autograder.classroom.folder import AUTHOR_ONLY, SECRET, prepare_alembic
 from autograder.classroom.stock import autograde
 from autograder.classroom.stock.exchange import Collect
 from autograder.classroom.stock.feedback import write_our_feedback
@@ -19,7 +19,7 @@ from autograder.classroom.stock.formgrader import MarkerView
 
 def configure(c: Config, config_file: str) -> None:
     os.environ[GRADING_VARIABLE] = "1"
-    find_own_programs()
+    prepare_alembic()
     c.CourseDirectory.root = str(Path(config_file).resolve().parent)
     c.CourseDirectory.ignore = [*CourseDirectory.ignore.default(), *AUTHOR_ONLY, SECRET]
     sanitize = Autograde.sanitize_preprocessors.default()
