@@ -28,7 +28,7 @@ from course import catalog
 from course.exams import files
 from course.exams.bank import Bank, questions_file
 from course.exams.composing import exam_of
-from course.exams.faults import changed_lines
+from course.exams.faults import lost_lines
 from course.exams.model import FIX_POINTS, TEST_POINTS, Exam
 
 NAME = "midterm"
@@ -94,12 +94,7 @@ def leaks(exam: Exam, paper: LabSource) -> list[str]:
     pairs = zip(
         exam.fixes, planted(exam, (paper.folder / f"{NAME}.ipynb").read_text("utf-8")), strict=True
     )
-    lost = [
-        line[1:].strip()
-        for fix, code in pairs
-        for line in changed_lines(code, fix.code)
-        if line[0] == "+" and line[1:].strip() not in code
-    ]
+    lost = [line for fix, code in pairs for line in lost_lines(fix.code, code)]
     return [line for line in lost if json.dumps(line)[1:-1] in text]
 
 
@@ -118,7 +113,7 @@ def whole_class(room: Classroom, size: int, labs: list[str]) -> bool:
     leaked = Counter(line for path in paths for line in leaks(exam, LabSource(path.parent)))
     print(f"Different sets of faults: {distinct} of {len(papers)}.")
     print(f"Lines of a fix that stand elsewhere in its paper's folder: {dict(leaked)}")
-    is_sound = distinct == len(papers) == size
+    is_sound = distinct == len(papers) == size and not leaked
 
     def expect(
         what: str, score: int, count: int, answer: Callable[[str], str], flags: int = 0

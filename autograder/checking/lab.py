@@ -41,7 +41,7 @@ class NotPassed(Exception):
 class Lab:
     def __init__(self, name: str, *, has_hidden_cases: bool = False) -> None:
         """With `has_hidden_cases`, a check shows no points, and says that a pass is not final."""
-        self.name, self._has_hidden_cases = name, has_hidden_cases
+        self.name, self.has_hidden_cases = name, has_hidden_cases
         self.exercises: dict[str, Exercise] = {}
         self._hints_taken: Counter[str] = Counter()
         self._latest: dict[str, Verdict] = {}
@@ -142,7 +142,7 @@ class Lab:
         exercise = self.find(name)
         titles = [title for title, _ in exercise.cases]
         shown = verdict
-        if self._has_hidden_cases:
+        if self.has_hidden_cases:
             shown, saved = replace(verdict, score=0, max_score=0), f"{NOT_FINAL} {saved}".strip()
         cards.show_verdict(shown, titles, saved, has_hints=bool(exercise.hints))
         try:

@@ -54,6 +54,7 @@ class Outcome:
     doubts: dict[str, str] = field(default_factory=dict)
     # By exercise: the first hidden case that it fails, and why. Not for students either.
     hidden_failures: dict[str, str] = field(default_factory=dict)
+    has_hidden_cases: bool = False  # as the lab's checks.py declares
 
 
 class Examiner:
@@ -101,6 +102,7 @@ class Examiner:
             printed={cell: ran.printed for cell, ran in first.ran.items()},
             errors={cell: ran.error for cell, ran in first.ran.items() if ran.error},
             notes=[*budget.notes, *(f"{name} {GUESSED}" for name in guessed)],
+            has_hidden_cases=any(each.has_hidden_cases for each in first.outlines.values()),
         )
         verdicts = {name: self._scored(claim.verdict) for name, claim in claims.items()}
         earning = [claims[name] for name, v in verdicts.items() if v.score or v.passed or v.rating]

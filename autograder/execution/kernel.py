@@ -20,6 +20,7 @@ from typing import IO, Any, NoReturn
 from autograder.catalog import LabSource
 from autograder.cells import Role
 from autograder.checking.containment import WORKER, run_contained
+from autograder.checking.exercise import Exercise
 from autograder.checking.lab import Lab, NotPassed
 from autograder.checking.verdict import Verdict
 from autograder.errors import UnusableInput
@@ -89,14 +90,16 @@ class Kernel:
         gc.enable()
         sys.stdout = sys.stderr = self._printed
         self._user = SimulatedUser(self._shell.user_ns)
-        exercises = {
-            name: [each.seconds, len(each.cases), [need.name for need in each.needs], each.is_rated]
-            for name, each in self.lab.exercises.items()
-        }
+        exercises = {name: self._outline(each) for name, each in self.lab.exercises.items()}
         reply: Reply = {"exercises": exercises, "missing": self._missing}
         while True:
             self._obey(reply)
             reply = {}
+
+    def _outline(self, exercise: Exercise) -> list[object]:
+        """The fields of the grader's `ExerciseInfo`."""
+        needs, hidden = [need.name for need in exercise.needs], self.lab.has_hidden_cases
+        return [exercise.seconds, len(exercise.cases), needs, exercise.is_rated, hidden]
 
     def _obey(self, reply: Reply) -> bool:
         """Send this reply, and then carry out commands until one says to resume."""

@@ -36,6 +36,7 @@ class ExerciseInfo(NamedTuple):
     cases: int
     needs: list[str]
     is_rated: bool
+    has_hidden_cases: bool
 
 
 class Command(NamedTuple):

@@ -69,7 +69,7 @@ def check_paths(paths: list[Path], as_json: bool) -> int:
             done.append(Checked(str(path), work.starter.name, score, most, results))
             if not as_json:
                 _show(done[-1], [*work.repairs, *outcome.notes])
-                if b"has_hidden_cases=True" in LabSource(work.starter.folder).checks.read_bytes():
+                if outcome.has_hidden_cases:
                     typer.echo(f"  {NOT_FINAL}")
     if as_json and done:
         typer.echo(json.dumps([asdict(each) for each in done], indent=2))

@@ -66,6 +66,7 @@ def exam_of(name: str, questions: Sequence[Question], labs: list[str], rng: Rand
         library=_library(name, questions),
         lab_checks={q.bank.lab.name: q.bank.lab.checks.read_text("utf-8-sig") for q in fixes},
     )
+    _drop_faults_shown_elsewhere(exam)
     trier = Trier(exam)
     _keep_caught_versions(exam.test, trier)
     with tempfile.TemporaryDirectory(prefix="looplab-", ignore_cleanup_errors=True) as scratch:
@@ -128,6 +129,18 @@ def _library(name: str, questions: Sequence[Question]) -> Library:
         about={piece.module: whole.about[piece.module] for piece in in_order(pieces)},
         given=dict(sorted(pair for question in questions for pair in question.given.items())),
     )
+
+
+def _drop_faults_shown_elsewhere(exam: Exam) -> None:
+    """Another question, or the code that a paper imports, may have the very line of a fix."""
+    imported = [*exam.test.right, *(piece.code for piece in exam.library.pieces)]
+    for fix in exam.fixes:
+        text = "\n".join([*imported, *(each.code for each in exam.fixes if each is not fix)])
+        fix.faults = [
+            fault
+            for fault in fix.faults
+            if not any(line in text for line in faults.lost_lines(fix.code, fault.code))
+        ]
 
 
 def _keep_fair_faults(fix: Fix, lab: Lab, trier: Trier) -> None:

@@ -62,6 +62,12 @@ def changed_lines(before: str, after: str) -> list[str]:
     return [line for line in list(lines)[2:] if not line.startswith("@@")]
 
 
+def lost_lines(right: str, faulty: str) -> list[str]:
+    """The lines that a fix brings back, without their indentation."""
+    added = (line[1:].strip() for line in changed_lines(faulty, right) if line.startswith("+"))
+    return [line for line in added if line not in faulty]
+
+
 def _has_a_twin(changed: Sequence[str], cell: str) -> bool:
     """Whether the faulty cell still has the right code elsewhere, for a student to copy."""
     right, wrong = ("\n".join(x[1:].strip() for x in changed if x[0] == sign) for sign in "-+")

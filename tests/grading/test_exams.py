@@ -23,7 +23,7 @@ from course import catalog
 from course.exams.bank import Bank, questions_file
 from course.exams.composing import choose, compose, exam_of, questions_on
 from course.exams.coverage import remarks
-from course.exams.faults import changed_lines
+from course.exams.faults import changed_lines, lost_lines
 from course.exams.model import Exam
 from course.exams.trying import Trier
 
@@ -289,6 +289,17 @@ def test_a_papers_faults_differ_in_kind_and_have_no_twin_to_copy():
         planted = zip(exam.fixes, trier.plant(1, Random(seed), set()), strict=True)
         kinds = [kind for fix, each in planted if (kind := fix.faults[each.fault].kind)]
         assert len(kinds) == len(set(kinds))
+
+
+def test_no_line_of_a_fix_stands_in_another_question_or_in_imported_code():
+    course = catalog.labs()
+    asked = questions_on([lab for lab in course if lab.number in ("05", "09", "12")], course)
+    exam = exam_of("x", choose(asked, Random(0)), [], Random(0))
+    for fix in exam.fixes:
+        others = [each.code for each in (*exam.fixes, *exam.library.pieces) if each is not fix]
+        lines = {line.strip() for code in others for line in code.splitlines()}
+        assert lines & {line.strip() for line in fix.code.splitlines()} - {""}, "they share idioms"
+        assert [x for x in fix.faults if lines.intersection(lost_lines(fix.code, x.code))] == []
 
 
 def test_every_question_fits_its_lab():

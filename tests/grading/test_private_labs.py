@@ -53,7 +53,7 @@ def allow(calls: list[str], most: int) -> list[str]:
 CHECKS = """\
 from autograder import Lab
 
-lab = Lab("91-limit", has_hidden_cases=True)
+lab = Lab("91-limit", has_hidden_cases = True)
 check = lab.check
 allow = lab.exercise("allow", points=6)
 
