@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from functools import lru_cache
 from unittest.mock import patch
 
 import pytest
@@ -22,14 +23,19 @@ def _own_environment():
 @pytest.fixture(scope="session", autouse=True)
 def _quick_starts():
     """Costs that a command pays once, and that the tests would pay hundreds of times."""
+    from nbgrader import api
+
     from autograder.classroom.grading import workers
+
+    def can_fork():
+        """The command has one thread, so it forks on Linux. Only pytest's would prevent that."""
+        return sys.platform == "linux" and hasattr(os, "fork")
 
     gc.freeze()  # or every full collection would walk through all the imported libraries
     gc.set_threshold(50_000)  # as the command does
-    # The command has one thread, and so forks on Linux. Only pytest's threads would stop that.
-    with patch.object(
-        workers, "_can_fork", lambda: sys.platform == "linux" and hasattr(os, "fork")
-    ):
+    # A closed gradebook's engine has no connections left, but keeps its compiled queries.
+    engines = lru_cache(maxsize=8)(api.create_engine)
+    with patch.object(workers, "_can_fork", can_fork), patch.object(api, "create_engine", engines):
         yield
 
 

@@ -1,6 +1,7 @@
 """The checks and hints of lab 11. All waiting is done on a clock that the checks hand in."""
 
 import itertools
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Any
@@ -124,9 +125,8 @@ def expect_waits(
             isinstance(wait, int | float) and low <= wait <= high,
             f"Expected a wait from {low:g} to {high:g} seconds, but got {wait!r}.\n{likely}",
         )
-    crowd = max(
-        sum(start <= wait <= start + (high - low) / 10 for wait in waits) for start in waits
-    )
+    waits.sort()
+    crowd = max(bisect(waits, start + (high - low) / 10) - at for at, start in enumerate(waits))
     average = sum(waits) / len(waits)
     t.expect(
         average >= low + (high - low) * 0.4,
