@@ -6,8 +6,7 @@ and `Wrong`.
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
-from types import ModuleType
+from importlib.util import find_spec, module_from_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,24 +18,30 @@ if TYPE_CHECKING:
 __all__ = ["Exercise", "Lab", "Right", "Trial", "Wrong", "same"]
 
 
-def _import_jsonschema_quickly() -> None:
+def _defer_iri_validator() -> None:
     """Put off jsonschema's import of rfc3987_syntax until it has an IRI to validate.
 
-    That package builds its parsers on import, which would add a second to every command that
-    reads a notebook. The placeholder is gone afterwards, so other code imports the real one.
+    That package builds its parsers on import, which would add seconds to every command that reads
+    a notebook. The placeholder is used only once, so other code imports the real one.
     """
     slow = "rfc3987_syntax"
-    if slow in sys.modules or not (find_spec(slow) and find_spec("jsonschema")):
+    if slow in sys.modules or not (spec := find_spec(slow)):
         return
-    sys.modules[slow] = placeholder = ModuleType(slow)
-    vars(placeholder)["is_valid_syntax"] = lambda *args: import_module(slow).is_valid_syntax(*args)
-    try:
-        import_module("jsonschema")
-    finally:
-        del sys.modules[slow]
+
+    def take(name: str) -> Any:
+        if name.startswith("_"):  # tools that go through all modules ask for such names
+            raise AttributeError(name)
+        if sys.modules.get(slow) is placeholder:
+            del sys.modules[slow]
+        if name == "is_valid_syntax":
+            return lambda *args: import_module(slow).is_valid_syntax(*args)
+        return getattr(import_module(slow), name)
+
+    sys.modules[slow] = placeholder = module_from_spec(spec)
+    vars(placeholder)["__getattr__"] = take
 
 
-_import_jsonschema_quickly()
+_defer_iri_validator()
 
 # Loaded on first use: they bring in `openai`, which would make `looplab --help` slow.
 _HOMES = {

@@ -146,7 +146,9 @@ def test_the_changelog_opens_with_this_version():
 
 def test_importing_the_autograder_neither_loads_nor_breaks_the_slow_iri_validator(tmp_path):
     program = """if True:
-        import sys, autograder, nbformat, jsonschema
+        import sys, autograder
+        assert "jsonschema" not in sys.modules
+        import nbformat, jsonschema
         assert "rfc3987_syntax" not in sys.modules
         conforms = jsonschema.FormatChecker().conforms
         assert conforms("https://example.com/é", "iri") and not conforms("not one", "iri")
