@@ -63,7 +63,8 @@ class StudentStatus:
         ]
         if self.total is not None and self.marks and self.marks.needs_time:
             from_moodle = self.upload and self.upload.platform == "moodle"
-            how = "`grade --moodle WORKSHEET`" if from_moodle else "`looplab class received`"
+            received = "`looplab class received LAB STUDENT WHEN`"
+            how = "`grade --moodle WORKSHEET`" if from_moodle else received
             holds.append(f"the late penalty needs the time of submission: give it with {how}")
         return holds
 
