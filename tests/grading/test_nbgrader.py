@@ -2,6 +2,9 @@
 
 import importlib.util
 import json
+import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import nbformat
@@ -20,6 +23,7 @@ from grading.kit import (
     save,
     solved,
 )
+from nbgrader.dbutil import ALEMBIC_DIR
 
 from autograder import Wrong
 from autograder.authoring.lesson import read_lesson
@@ -179,3 +183,13 @@ def test_only_the_wrong_answer_loses_marks_as_under_stock_nbgrader(lab, stock, g
         assert 0 < scores()[wrong] < points[wrong]
     else:
         assert scores() == expected
+
+
+def test_a_new_gradebook_has_the_schema_version_that_nbgrader_would_give_it(new_class):
+    scripts = "".join(path.read_text("utf-8") for path in Path(ALEMBIC_DIR).glob("versions/*.py"))
+    every, replaced = (
+        set(re.findall(rf"^{name} = .(\w+).$", scripts, re.MULTILINE))
+        for name in ("revision", "down_revision")
+    )
+    with closing(sqlite3.connect(new_class() / "gradebook.db")) as db:
+        assert db.execute("SELECT * FROM alembic_version").fetchall() == [tuple(every - replaced)]
