@@ -70,7 +70,7 @@ def build(
 @commands.command()
 def verify(
     labs: Labs = None,
-    seeds: Annotated[int, typer.Option(min=1, help="Public seeds to try right answers on.")] = 2,
+    seeds: Annotated[int, typer.Option(min=1, help="Seeds to try, besides a private one.")] = 2,
     folder: Folder = None,
 ) -> None:
     """For authors: prove that right answers pass and wrong ones fail."""

@@ -117,6 +117,8 @@ def test_a_reader_does_an_exercise_and_comes_back(browser, host, tmp_path):
 
         start_opening(page, "17-coding-agent/17-coding-agent.ipynb")
         expect(page.locator(".looplab-notice")).to_contain_text("needs processes")
-        go_to(page, page.get_by_role("link", name="How to install it").get_attribute("href"))
+        install = page.get_by_role("link", name="How to install it")
+        expect(install).to_have_attribute("target", "_blank")  # so that the labs stay open
+        go_to(page, install.get_attribute("href"))
         expect(page.get_by_text("bootstrap.py start my-labs")).to_be_visible()
         assert elsewhere(visitor, host) == []
